@@ -5,8 +5,8 @@ from pathlib import Path
 
 from dualtune.errors import InputError, UnsettledError
 from dualtune.families.fingerprint import fingerprint
-from dualtune.families.options import option
 from dualtune.families.protocol import Family, Run, Terms
+from dualtune.options import option
 from dualtune.piecewise.steps import Steps
 
 

@@ -8,10 +8,10 @@ from dualtune.errors import InputError
 from dualtune.piecewise.dual import Floats, Parameter
 from dualtune.study.inputs import Entry, Inputs, collect
 from dualtune.study.rebuild import family_of, with_settings
-from dualtune.study.runner import Resources
 from dualtune.study.stages import Progress, Stages
 from dualtune.study.study import Study
 from dualtune.text import counted, listing
+from dualtune.workers.runner import Resources
 
 
 def holdout_values(

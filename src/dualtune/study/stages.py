@@ -9,10 +9,10 @@ from dualtune.errors import InputError
 from dualtune.families.protocol import Family, Run
 from dualtune.piecewise.dual import Parameter
 from dualtune.study.inputs import Entry
-from dualtune.study.runner import Runner, Work
 from dualtune.study.study import Record
 from dualtune.study.work import measure, try_solve, try_value
-from dualtune.study.worker import Lost
+from dualtune.workers.runner import Runner, Work
+from dualtune.workers.worker import Lost
 
 # Called with the name of a stage, how much of it is done, and its size.
 Progress = Callable[[str, int, int], None]

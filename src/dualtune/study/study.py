@@ -75,7 +75,7 @@ class Study:
         # These modules build on this one.
         from dualtune.study.holdout import holdout_values
         from dualtune.study.result import certify_study
-        from dualtune.study.runner import Resources
+        from dualtune.workers.runner import Resources
 
         run_fresh = (
             None

@@ -17,11 +17,11 @@ from dualtune.study.manifest import Manifest, Member, plain
 from dualtune.study.rebuild import family_of, with_settings
 from dualtune.study.result import Result
 from dualtune.study.resume import continued
-from dualtune.study.runner import Resources
 from dualtune.study.sample import check_range
 from dualtune.study.stages import Progress, Stages, pilot_size
 from dualtune.study.store import Writer, writing
 from dualtune.study.study import Record, Study
+from dualtune.workers.runner import Resources
 
 
 def tune(

@@ -23,8 +23,8 @@ from dualtune.families.branching.replay import Chooser, replayed
 from dualtune.families.branching.rule import SCORES, Rule, rule_for, share_of_largest
 from dualtune.families.branching.run import BranchingRun, as_run
 from dualtune.families.branching.tree import LARGEST_TREE, Outcome
-from dualtune.families.options import check_choices, option
 from dualtune.families.protocol import Complexity, Family, Generator, PilotRunner, Terms
+from dualtune.options import check_choices, option
 from dualtune.piecewise.dual import Dual, Parameter
 from dualtune.piecewise.steps import Steps
 

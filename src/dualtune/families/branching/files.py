@@ -14,7 +14,7 @@ from dualtune.families.branching.highs import SMALLEST_ENTRY
 from dualtune.families.branching.lp_text import mend_columns, plain_lp
 from dualtune.families.branching.mps_text import check_mps, plain_mps, without_spaces_in_names
 from dualtune.families.branching.program import Program, program
-from dualtune.families.opening import READ_ERRORS, cause_of, opened
+from dualtune.formats.opening import READ_ERRORS, cause_of, opened
 
 SUFFIXES = (".txt", ".cats", ".mps", ".lp")
 _LARGEST_FILE = 2**30

@@ -21,8 +21,8 @@ from dualtune.families.linkage.points import (
 from dualtune.families.linkage.read import DEFAULT_LABEL, read_points
 from dualtune.families.linkage.rings import Rings
 from dualtune.families.linkage.rules import RULES, log_most_breakpoints
-from dualtune.families.options import check_choices, option
 from dualtune.families.protocol import Complexity, Family, Generator, Run, Terms
+from dualtune.options import check_choices, option
 from dualtune.piecewise.dual import Dual, Floats, Interval, Parameter
 from dualtune.piecewise.steps import Steps
 from dualtune.text import counted, listing

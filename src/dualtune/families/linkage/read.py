@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.errors import InputError
-from dualtune.families.csv_file import Sheet, read_csv
 from dualtune.families.linkage import label_files, sheets
 from dualtune.families.linkage.points import (
     NOISE,
@@ -20,8 +19,9 @@ from dualtune.families.linkage.points import (
     class_numbers,
     point_set,
 )
-from dualtune.families.opening import READ_ERRORS, opened
-from dualtune.families.spelled_numbers import is_number
+from dualtune.formats.csv_file import Sheet, read_csv
+from dualtune.formats.opening import READ_ERRORS, opened
+from dualtune.formats.spelled_numbers import is_number
 from dualtune.piecewise.dual import Floats
 from dualtune.text import listing, printable
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dualtune.checks import check_whole
-from dualtune.families.options import option
 from dualtune.families.protocol import Generator
+from dualtune.options import option
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from dualtune.errors import InputError
-from dualtune.families.csv_file import Sheet, read_csv
-from dualtune.families.opening import READ_ERRORS, cause_of, open_text
-from dualtune.families.spelled_numbers import is_number
+from dualtune.formats.csv_file import Sheet, read_csv
+from dualtune.formats.opening import READ_ERRORS, cause_of, open_text
+from dualtune.formats.spelled_numbers import is_number
 from dualtune.text import counted
 
 _MOST_CHARACTERS = 2**28

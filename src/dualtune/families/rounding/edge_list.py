@@ -20,7 +20,7 @@ from dualtune.families.rounding.rows import (
     weights_in,
     whole_numbers,
 )
-from dualtune.families.spelled_numbers import is_number
+from dualtune.formats.spelled_numbers import is_number
 
 _NODE_TITLE = re.compile(r"source|target|from|to|src|dst|head|tail|(node|vertex|id)[ _]?[12ab]")
 _WEIGHT_TITLES = ("weight", "w", "sign", "value", "cost")

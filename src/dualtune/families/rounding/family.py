@@ -12,7 +12,6 @@ import numpy as np
 from dualtune.checks import check_whole
 from dualtune.errors import InputError
 from dualtune.families.fingerprint import fingerprint
-from dualtune.families.options import check_choices, option
 from dualtune.families.protocol import Complexity, Family, Terms
 from dualtune.families.rounding.bound import upper_bound
 from dualtune.families.rounding.generators import GENERATORS
@@ -23,6 +22,7 @@ from dualtune.families.rounding.relaxation import ascend, project, random_vector
 from dualtune.families.rounding.run import RoundingRun
 from dualtune.families.rounding.s_linear import SLinear
 from dualtune.families.rounding.scheme import Draw, share_scale
+from dualtune.options import check_choices, option
 from dualtune.piecewise.dual import Dual, Floats, Parameter
 from dualtune.text import counted
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from dualtune.checks import check_whole
 from dualtune.errors import InputError
-from dualtune.families.options import option
 from dualtune.families.protocol import Generator
 from dualtune.families.rounding.program import MOST_VARIABLES, Indices
+from dualtune.options import option
 
 _MOST_EDGES = 5_000_000
 _MOST_DENSE = 3000

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from dualtune.errors import InputError
-from dualtune.families.opening import READ_ERRORS, cause_of, open_text
 from dualtune.families.rounding.dimacs import read_dimacs
 from dualtune.families.rounding.edge_list import read_edge_list
 from dualtune.families.rounding.formula import formula_program, listed_clauses
 from dualtune.families.rounding.graph import graph_program, matrix_graph, networkx_graph
 from dualtune.families.rounding.matrix_market import read_matrix_market
 from dualtune.families.rounding.program import Program
+from dualtune.formats.opening import READ_ERRORS, cause_of, open_text
 
 _MOST_CHARACTERS = 200_000_000
 _MOST_LINES = 10_000_000

@@ -9,7 +9,7 @@ import numpy as np
 
 from dualtune.errors import InputError
 from dualtune.families.rounding.program import Indices
-from dualtune.families.spelled_numbers import SpellingError, parse_numbers
+from dualtune.formats.spelled_numbers import SpellingError, parse_numbers
 from dualtune.piecewise.dual import Floats
 
 _WHOLE = re.compile(r"\+?([0-9]{1,18})(\.0{0,2})?")

@@ -10,11 +10,11 @@ import numpy as np
 
 from dualtune.errors import InputError, UnsettledError
 from dualtune.families.fingerprint import fingerprint
-from dualtune.families.options import option
 from dualtune.families.protocol import Family, Run, Terms
-from dualtune.families.spelled_numbers import SpellingError, parse_numbers
 from dualtune.families.table.measurements import Measurements, in_natural_order
 from dualtune.families.table.reader import read_tables
+from dualtune.formats.spelled_numbers import SpellingError, parse_numbers
+from dualtune.options import option
 from dualtune.piecewise.dual import Dual, Floats, Interval, Parameter, checked_interval
 from dualtune.piecewise.quadratics import Quadratics
 from dualtune.piecewise.steps import Steps

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.errors import InputError
-from dualtune.families.csv_file import Sheet, read_csv
 from dualtune.families.table.layout import CONFIGURATIONS, FAILED, LAYOUTS, unguarded
 from dualtune.families.table.measurements import Measurements, in_natural_order
+from dualtune.formats.csv_file import Sheet, read_csv
 from dualtune.piecewise.dual import Floats, Interval
 from dualtune.text import listing
 

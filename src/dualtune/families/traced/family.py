@@ -11,12 +11,12 @@ from typing import Any, Self, TypeVar
 
 from dualtune.checks import check_whole
 from dualtune.errors import InputError, UnsettledError
-from dualtune.families.options import option
 from dualtune.families.protocol import STRAY, Family, Run, Terms
 from dualtune.families.traced.digest import digest, own_dice
 from dualtune.families.traced.refusal import InexactError, explained, first_line
 from dualtune.families.traced.shipping import Parcel, Traveller, copier
 from dualtune.families.traced.trace import MAX_PIECES, Tracer, checked_result
+from dualtune.options import option
 from dualtune.piecewise.dual import Interval, Parameter, check_values, checked_interval
 from dualtune.piecewise.steps import Steps
 

@@ -17,7 +17,9 @@ from typing import NamedTuple
 from dualtune.errors import InputError
 
 # A fresh interpreter never runs the user's script again, so that needs no `__main__` guard.
-_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from dualtune.study.child import serve; serve()"
+_PROGRAM = (
+    "import sys; sys.path[:] = sys.argv[1:]; from dualtune.workers.child import serve; serve()"
+)
 # Starting a process and compiling kernels do not count against the time limit, up to this.
 _SECONDS_TO_START = 600
 _ONE_THREAD = dict.fromkeys(

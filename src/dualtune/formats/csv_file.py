@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.errors import InputError
-from dualtune.families.opening import READ_ERRORS, cause_of, open_text
-from dualtune.families.spelled_numbers import SpellingError, is_number, parse_numbers
+from dualtune.formats.opening import READ_ERRORS, cause_of, open_text
+from dualtune.formats.spelled_numbers import SpellingError, is_number, parse_numbers
 from dualtune.piecewise.dual import Floats
 
 _SEPARATORS = "\t;|,"  # the comma comes last, as it may be a decimal mark

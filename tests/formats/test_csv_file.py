@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dualtune.errors import InputError
-from dualtune.families.csv_file import read_csv
+from dualtune.formats.csv_file import read_csv
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 
 from dualtune.errors import InputError, UnsettledError
-from dualtune.study import worker
+from dualtune.workers import worker
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_BETWEEN_COUNTS = 2

@@ -21,8 +21,8 @@ from threadpoolctl import threadpool_limits
 from dualtune.checks import check_whole
 from dualtune.errors import InputError, UnsettledError
 from dualtune.families.protocol import Family
-from dualtune.study import worker
-from dualtune.study.cluster import connected
+from dualtune.workers import worker
+from dualtune.workers.cluster import connected
 
 Work = Callable[[Family[Any], Any], Any]
 # Results that arrived together, each with its item's index. A result may be `worker.Lost`.
