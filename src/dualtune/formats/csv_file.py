@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.errors import InputError
-from dualtune.formats.opening import READ_ERRORS, cause_of, open_text
+from dualtune.formats.opening import opened
 from dualtune.formats.spelled_numbers import SpellingError, is_number, parse_numbers
 from dualtune.piecewise.dual import Floats
 
@@ -79,16 +79,13 @@ class Sheet:
 
 
 def read_csv(path: str | Path, *, header_with: Collection[str] = ()) -> Sheet:
-    """Read a file, which may be gzipped. The first row with all of `header_with` is the header.
+    """Read a file, which may be compressed. The first row with all of `header_with` is the header.
 
     If no row has those names, the header is the row of text above the numbers, if there is one.
     """
     path = Path(path)
-    try:
-        with open_text(path, newline="") as file:
-            return _sheet(path, _lines(path, file), {_title(name) for name in header_with})
-    except READ_ERRORS as error:
-        raise InputError(f"{path}: {cause_of(error)}") from error
+    with opened(path, newline="") as file:
+        return _sheet(path, _lines(path, file), {_title(name) for name in header_with})
 
 
 def _lines(path: Path, file: Any) -> Iterator[str]:

@@ -1,22 +1,69 @@
-"""Instance files, which may be gzipped."""
+"""The one place where input files are opened. Any of them may be compressed."""
 
+import bz2
 import gzip
+import lzma
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-READ_ERRORS = (OSError, EOFError, zlib.error)
+from dualtune.errors import InputError
+
+COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+_ARCHIVES = (".zip", ".zst", ".7z", ".tar", ".tgz")
 
 
-def opened(path: Path, mode: str, **settings: Any) -> Any:
-    return (gzip.open if path.suffix.lower() == ".gz" else open)(path, mode, **settings)
+def uncompressed(path: Path) -> Path:
+    """The path without a final .gz, .xz or .bz2."""
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
 
 
-def open_text(path: Path, **settings: Any) -> Any:
-    """Bytes that are not UTF-8 stay visible as escapes, so different names stay different."""
-    return opened(path, "rt", encoding="utf-8-sig", errors="backslashreplace", **settings)
+def format_suffix(path: Path) -> str:
+    """The suffix that names the format, in lower case: `.mps` for `A.MPS.gz`."""
+    return uncompressed(path).suffix.lower()
 
 
-def cause_of(error: Exception) -> str:
-    """What went wrong, without the file's name that an OSError would repeat."""
-    return getattr(error, "strerror", None) or str(error)
+@contextmanager
+def naming(path: str | Path) -> Iterator[None]:
+    """Put the file's name before the message of any InputError that is raised inside."""
+    try:
+        yield
+    except InputError as error:
+        mark = "," if str(error).startswith(("line ", "row ")) else ":"
+        raise InputError(f"{path}{mark} {error}") from error
+
+
+@contextmanager
+def opened(path: Path, mode: str = "rt", **settings: Any) -> Iterator[Any]:
+    """The open file, decompressed. A failure to open or read it becomes an InputError.
+
+    Text is UTF-8. Other bytes stay visible as escapes, so different names stay different.
+    """
+    if format_suffix(path) in _ARCHIVES:
+        raise InputError(f"{path}: unpack it first; only .gz, .xz and .bz2 are read directly")
+    if mode == "rt":
+        settings = {"encoding": "utf-8-sig", "errors": "backslashreplace"} | settings
+    try:
+        with COMPRESSIONS.get(path.suffix.lower(), open)(path, mode, **settings) as file:
+            yield file
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def read_text(path: str | Path, most_bytes: int, **settings: Any) -> str:
+    """A whole text file, with `\\n` for every line end, or an InputError with the file and cause.
+
+    Args:
+        path: The file, which may be compressed.
+        most_bytes: The limit on its size after decompression. A character counts as one byte.
+        settings: Further arguments of `open`.
+    """
+    with opened(Path(path), **settings) as file:
+        text: str = file.read(most_bytes + 1)
+    if "\0" in text:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
+    if len(text) > most_bytes:
+        raise InputError(f"{path}: larger than the limit of {most_bytes:,} bytes")
+    return text

@@ -133,7 +133,7 @@ def test_every_truncation_is_refused(tmp_path, name, text, _):
         ("a.lp", LP.replace("2 x + 2 y", "2 (x + y)"), "multiply the brackets out"),
         ("a.mps", MPS.replace("PL B y", "PL B yy"), "`PL B yy` is on no column"),
         ("a.mps", MPS + MPS, "a second model"),
-        ("a.mps.bz2", MPS, "only gzip"),
+        ("a.mps.zip", MPS, "unpack it first"),
         ("a.mps", MPS.replace("MAX", "-1"), "MAX or MIN"),
         ("a.mps", MPS.replace("OBJSENSE\n    MAX", "*SENSE:Maximize"), "OBJSENSE MAX"),
         ("a.mps", MPS.replace("ROWS", "OBJNAME\n b\nROWS").replace(" L", " N b\n L"), "OBJNAME"),

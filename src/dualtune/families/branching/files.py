@@ -14,7 +14,7 @@ from dualtune.families.branching.highs import SMALLEST_ENTRY
 from dualtune.families.branching.lp_text import mend_columns, plain_lp
 from dualtune.families.branching.mps_text import check_mps, plain_mps, without_spaces_in_names
 from dualtune.families.branching.program import Program, program
-from dualtune.formats.opening import READ_ERRORS, cause_of, opened
+from dualtune.formats.opening import format_suffix, naming, read_text
 
 SUFFIXES = (".txt", ".cats", ".mps", ".lp")
 _LARGEST_FILE = 2**30
@@ -26,26 +26,11 @@ _STRAY_BYTES = {0xDC00 + byte: byte for byte in range(128, 256)}
 
 
 def read_program(path: Path) -> Program:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    try:
-        if suffix in (".bz2", ".xz", ".zip", ".zst"):
-            raise InputError(f"only gzip is unpacked here, not {suffix}")
-        text = _text(path)
+    text = read_text(path, _LARGEST_FILE, errors="surrogateescape")
+    with naming(path):
         if not text.strip():
             raise InputError("the file is empty")
-        return {".mps": _parse_mps, ".lp": _parse_lp}.get(suffix, parse_auction)(text)
-    except (InputError, *READ_ERRORS) as error:
-        raise InputError(f"{path}: {cause_of(error)}") from error
-
-
-def _text(path: Path) -> str:
-    with opened(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
-        text = file.read(_LARGEST_FILE + 1)
-    if len(text) > _LARGEST_FILE:
-        raise InputError("the model is larger than 1 GiB")
-    if "\0" in text:
-        raise InputError("this is not UTF-8 text")
-    return text
+        return {".mps": _parse_mps, ".lp": _parse_lp}.get(format_suffix(path), parse_auction)(text)
 
 
 def _parse_mps(text: str) -> Program:

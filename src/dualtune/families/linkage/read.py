@@ -20,7 +20,7 @@ from dualtune.families.linkage.points import (
     point_set,
 )
 from dualtune.formats.csv_file import Sheet, read_csv
-from dualtune.formats.opening import READ_ERRORS, opened
+from dualtune.formats.opening import format_suffix, opened
 from dualtune.formats.spelled_numbers import is_number
 from dualtune.piecewise.dual import Floats
 from dualtune.text import listing, printable
@@ -34,7 +34,7 @@ _NO_COORDINATE = re.compile(
 
 def read_points(path: Path, label: str, metric: str | None, needs_labels: bool) -> PointSet:
     notes: list[str] = []
-    if label_files.kind(path) == ".npy":
+    if format_suffix(path) == ".npy":
         points = _array(path)
         labels = _labels_beside(path, label, needs_labels, (), notes)
     else:
@@ -48,24 +48,23 @@ def read_points(path: Path, label: str, metric: str | None, needs_labels: bool) 
 
 
 def _array(path: Path) -> NDArray[Any]:
-    try:
-        with opened(path, "rb") as file:
+    with opened(path, "rb") as file:
+        try:
             return np.lib.format.read_array(file, allow_pickle=False)
-    except (*READ_ERRORS, ValueError, MemoryError) as error:
-        cause = getattr(error, "strerror", None) or f"not a plain NumPy array ({error})"
-        raise InputError(f"{path}: {cause}") from error
+        except (ValueError, MemoryError) as error:
+            raise InputError(f"{path}: not a plain NumPy array ({error})") from error
 
 
 def _sheet(path: Path, label: str, metric: str | None) -> tuple[Sheet, int | None]:
     """The cells, and which column holds the labels."""
     # Sought as a title, a column's number would make a header of any row that holds it.
-    kind, names, declared = label_files.kind(path), [] if label.isdecimal() else [label], None
+    kind, names, declared = format_suffix(path), [] if label.isdecimal() else [label], None
     if kind == ".arff":
         sheet, declared = sheets.read_arff(path)
     elif kind in (".csv", ".tsv"):
         sheet = read_csv(path, header_with=names)
     else:
-        sheet = sheets.read_text(path, names)
+        sheet = sheets.read_columns(path, names)
     if sum(title in _MISSING for title in sheet.header) > len(set(sheet.header) & _MISSING):
         raise InputError(f"{path}: the first row has missing values ({listing(sheet.header)})")
     if not sheet.header and _starts_with_titles(sheet, metric):
@@ -146,7 +145,7 @@ def _labels_beside(
     if beside.samefile(path):
         raise InputError(f"{path}: this file holds labels; give the file with the points")
     noisy = label_files.marks_noise(beside)
-    if label_files.kind(beside) == ".npy":
+    if format_suffix(beside) == ".npy":
         labels = checked_labels(str(beside), _array(beside), 0 if noisy else None)
     else:
         labels = _labels(_label_sheet(beside), 0, noisy, notes)

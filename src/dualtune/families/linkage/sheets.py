@@ -9,7 +9,7 @@ import numpy as np
 
 from dualtune.errors import InputError
 from dualtune.formats.csv_file import Sheet, read_csv
-from dualtune.formats.opening import READ_ERRORS, cause_of, open_text
+from dualtune.formats.opening import read_text
 from dualtune.formats.spelled_numbers import is_number
 from dualtune.text import counted
 
@@ -19,7 +19,7 @@ _ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*)""", re
 Rows = Sequence[tuple[int, list[str]]]
 
 
-def read_text(path: Path, names: Collection[str]) -> Sheet:
+def read_columns(path: Path, names: Collection[str]) -> Sheet:
     """Columns between spaces or, as in many `.data` files, between CSV's separators."""
     every = filled_lines(path, ())
     lines = [(number, line) for number, line in every if not line.startswith("#")]
@@ -71,15 +71,7 @@ def read_arff(path: Path) -> tuple[Sheet, int | None]:
 
 def filled_lines(path: Path, comment: str | tuple[()]) -> list[tuple[int, str]]:
     """The lines that are neither empty nor comments, by number."""
-    try:
-        with open_text(path) as file:
-            text = file.read(_MOST_CHARACTERS)
-    except READ_ERRORS as error:
-        raise InputError(f"{path}: {cause_of(error)}") from error
-    if "\0" in text:
-        raise InputError(f"{path}: not UTF-8 text")
-    if len(text) == _MOST_CHARACTERS:
-        raise InputError(f"{path}: more than {_MOST_CHARACTERS:,} characters; save it as .npy")
+    text = read_text(path, _MOST_CHARACTERS)
     lines = enumerate(map(str.strip, text.split("\n")), 1)
     return [(number, line) for number, line in lines if line and not line.startswith(comment)]
 

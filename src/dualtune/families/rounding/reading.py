@@ -14,7 +14,7 @@ from dualtune.families.rounding.formula import formula_program, listed_clauses
 from dualtune.families.rounding.graph import graph_program, matrix_graph, networkx_graph
 from dualtune.families.rounding.matrix_market import read_matrix_market
 from dualtune.families.rounding.program import Program
-from dualtune.formats.opening import READ_ERRORS, cause_of, open_text
+from dualtune.formats.opening import format_suffix, naming, read_text
 
 _MOST_CHARACTERS = 200_000_000
 _MOST_LINES = 10_000_000
@@ -22,11 +22,11 @@ _FORMULA_HEADER = re.compile(r"^[ \t]*p[ \t]+w?cnf\b", re.IGNORECASE | re.MULTIL
 
 
 def read_program(path: Path, problem: str) -> Program:
-    try:
-        return _parse(_text(path), Path(path.name.lower().removesuffix(".gz")).suffix, problem)
-    except (InputError, *READ_ERRORS) as error:
-        cause = cause_of(error)
-        raise InputError(f"{path}{',' if cause.startswith('line ') else ':'} {cause}") from error
+    text = read_text(path, _MOST_CHARACTERS)
+    with naming(path):
+        if text.count("\n") > _MOST_LINES:
+            raise InputError(f"longer than the limit of {_MOST_LINES:,} lines")
+        return _parse(text, format_suffix(path), problem)
 
 
 def as_program(given: Any, problem: str) -> Program:
@@ -46,18 +46,6 @@ def as_program(given: Any, problem: str) -> Program:
         f"{problem} takes what read() returns, a SciPy or NumPy matrix, or a NetworkX graph, "
         f"not a {type(given).__name__}"
     )
-
-
-def _text(path: Path) -> str:
-    with open_text(path) as file:
-        text = file.read(_MOST_CHARACTERS + 1)
-    if "\0" in text:
-        raise InputError("not UTF-8 text")
-    if len(text) > _MOST_CHARACTERS or text.count("\n") > _MOST_LINES:
-        raise InputError(
-            f"longer than the limit of {_MOST_LINES:,} lines or {_MOST_CHARACTERS:,} characters"
-        )
-    return text
 
 
 def _parse(text: str, suffix: str, problem: str) -> Program:
