@@ -7,7 +7,7 @@ from typing import Any
 
 from dualtune.errors import UnsettledError
 from dualtune.families.branching.relaxation import Engine, cutoff_for
-from dualtune.families.branching.rule import Rule, reign, winner
+from dualtune.families.branching.rule import Rule, winner, winner_until
 from dualtune.families.branching.tree import Node, Outcome, check_size
 from dualtune.piecewise.dual import Floats
 from dualtune.piecewise.steps import Steps
@@ -17,11 +17,19 @@ class BestFirst:
     """A node whose bound ties with the optimum is a leaf, but the search cannot know that yet.
 
     So a branching is counted only once the optimum is proven to be worse than its bound. At most
-    `patience` branchings may wait for that proof.
+    `most_waiting` branchings may wait for that proof.
     """
 
-    def __init__(self, engine: Engine, rule: Rule, at: float, cap: float, patience: float) -> None:
-        self.engine, self.rule, self.at, self.cap, self.patience = engine, rule, at, cap, patience
+    def __init__(
+        self, engine: Engine, rule: Rule, at: float, cap: float, most_waiting: float
+    ) -> None:
+        self.engine, self.rule, self.at, self.cap, self.most_waiting = (
+            engine,
+            rule,
+            at,
+            cap,
+            most_waiting,
+        )
         self.size = 1
         self.objective, self.cutoff = math.inf, math.inf
         self.solution: Floats | None = None
@@ -38,7 +46,7 @@ class BestFirst:
             if self.size > self.cap:
                 break
             node = heappop(self.open)[-1]
-            if not node.gone and (node.relaxation or self._is_next_once_solved(node)):
+            if not node.deleted and (node.relaxation or self._is_next_once_solved(node)):
                 self._branch(node)
         else:
             self._prove(self.objective)
@@ -70,7 +78,7 @@ class BestFirst:
             return
         heappush(self.waiting, (node.bound, next(self.serial), node))
         check_size(2 * len(self.waiting))
-        if len(self.waiting) > self.patience:
+        if len(self.waiting) > self.most_waiting:
             raise UnsettledError(
                 f"the bound has not moved in {2 * len(self.waiting):,} nodes, so they may all tie "
                 "with the optimum and not count: raise the cap, or use --search depth-first"
@@ -83,7 +91,7 @@ class BestFirst:
         self.proven = max(self.proven, min(cutoff_for(least_objective), self.cutoff))
         while self.waiting and self.waiting[0][0] < self.proven:
             node = heappop(self.waiting)[-1]
-            if not node.gone:
+            if not node.deleted:
                 self._count(node)
 
     def _count(self, node: Node) -> None:
@@ -107,31 +115,31 @@ class Sweep(BestFirst):
             self.at = self.changes[0][0] if self.changes else high
             while self.at < high and self.changes and self.changes[0][0] == self.at:
                 node = heappop(self.changes)[-1]
-                if not node.gone and node.bound < self.cutoff:
+                if not node.deleted and node.bound < self.cutoff:
                     self._regrow(node)
-            self._forget()
+            self._purge_queues()
         return Steps([*starts, high], sizes)._merged()
 
     def _split(self, node: Node, lines: Floats) -> tuple[Node, ...]:
-        candidate, until = reign(lines, self.at)
+        candidate, until = winner_until(lines, self.at)
         heappush(self.changes, (until, node.depth, next(self.serial), node))
         node.children = node.split(candidate)
         return node.children
 
     def _regrow(self, node: Node) -> None:
-        doomed = list(node.children)
-        while doomed:
-            below = doomed.pop()
+        stack = list(node.children)
+        while stack:
+            below = stack.pop()
             self.size -= 2 * below.counted
-            doomed += below.children
-            below.gone, below.children = True, ()
+            stack += below.children
+            below.deleted, below.children = True, ()
         for child in self._split(node, node.lines):
             self._push(child)
 
-    def _forget(self) -> None:
-        """Drop the nodes that are gone from the queues, once those may be mostly dead weight."""
+    def _purge_queues(self) -> None:
+        """Drop the nodes that were deleted from the queues, once they may be the majority."""
         queues: list[list[Any]] = [self.open, self.changes, self.waiting]
         for queue in queues:
             if len(queue) > 4 * self.size + 100 or (queue and queue is self.waiting):
-                queue[:] = [entry for entry in queue if not entry[-1].gone]
+                queue[:] = [entry for entry in queue if not entry[-1].deleted]
                 heapify(queue)

@@ -3,7 +3,7 @@
 import math
 
 from dualtune.families.branching.relaxation import Engine, cutoff_for
-from dualtune.families.branching.rule import Rule, reign, winner
+from dualtune.families.branching.rule import Rule, winner, winner_until
 from dualtune.families.branching.tree import Node, Outcome, check_size
 from dualtune.piecewise.dual import Floats
 
@@ -51,7 +51,7 @@ class DepthFirst:
 
     def _kept(self, node: Node, at: float) -> tuple[Node, ...]:
         if at >= node.until:
-            candidate, node.until = reign(node.lines, at)
+            candidate, node.until = winner_until(node.lines, at)
             node.children = node.split(candidate)
         self.until = min(self.until, node.until)
         return node.children

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from dualtune.families.branching.rule import Rule, reign, winner
+from dualtune.families.branching.rule import Rule, winner, winner_until
 from dualtune.piecewise.dual import Floats, Interval
 from dualtune.piecewise.steps import Steps
 
@@ -18,7 +18,7 @@ class Chooser:
         lines = self.rule.lines(down, up, bound)
         if not self.replay:
             return winner(lines, self.at)
-        candidate, until = reign(lines, self.at)
+        candidate, until = winner_until(lines, self.at)
         self.until = min(self.until, until)
         return candidate
 

@@ -72,7 +72,7 @@ def winner(lines: Floats, at: float) -> int:
 
 
 @njit(cache=True, nogil=True)
-def reign(lines: Floats, at: float) -> tuple[int, float]:
+def winner_until(lines: Floats, at: float) -> tuple[int, float]:
     """The winner at `at` < 1, and the r at which it stops winning (1 if it never does)."""
     until = 1.0
     for index in range(lines.shape[1]):

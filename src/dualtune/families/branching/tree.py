@@ -42,7 +42,7 @@ class Node:
     children: tuple["Node", ...] = ()
     until: float = -math.inf  # the r up to which these are its children
     counted: bool = False  # its children are in the size of the tree
-    gone: bool = False  # it is no longer in the tree
+    deleted: bool = False  # it is no longer in the tree
 
     def relax(self, engine: Engine, cutoff: float) -> Relaxation:
         self.relaxation = engine.relax(self.fixings, self.start, cutoff)
@@ -64,10 +64,10 @@ class Node:
         """The child that rounds the candidate up, and the one that rounds it down."""
         assert self.probes is not None and self.relaxation is not None
         choice = self.fixings, self.probes.variables[candidate], self.probes.values[candidate]
-        heritage = self.relaxation.basis, self.bound, self.depth + 1
+        inherited = self.relaxation.basis, self.bound, self.depth + 1
         return (
-            Node(child_fixings(*choice, True), *heritage),
-            Node(child_fixings(*choice, False), *heritage),
+            Node(child_fixings(*choice, True), *inherited),
+            Node(child_fixings(*choice, False), *inherited),
         )
 
 

@@ -44,7 +44,7 @@ class Forest(NamedTuple):
     roots: NDArray[np.int64]
     spare: NDArray[np.int64]
     chain: NDArray[np.int64]
-    suspects: NDArray[np.bool_]
+    candidates: NDArray[np.bool_]
 
 
 @inlined_step

@@ -29,7 +29,7 @@ def advance(forest: Forest, now: float, end: float) -> tuple[float, float]:
         soonest, before = NEVER, repairs
         for node in range(len(forest.nodes) - 1):
             if forest.due[node] <= now:
-                forest.due[node], other = _next_threat(forest, node, now, end)
+                forest.due[node], other = _next_conflict(forest, node, now, end)
                 if forest.due[node] == ALREADY:
                     agglomerate(forest, _take_apart(forest, node, other), now)
                     repairs += 1
@@ -48,12 +48,12 @@ def advance(forest: Forest, now: float, end: float) -> tuple[float, float]:
 
 
 @inlined_step
-def _next_threat(forest: Forest, node: int, now: float, end: float) -> tuple[float, int]:
+def _next_conflict(forest: Forest, node: int, now: float, end: float) -> tuple[float, int]:
     """The first α at which `node` and another may both prefer each other, and that other."""
     soonest, partner = NEVER, -1
-    _flag_suspects(forest, node)
+    _flag_candidates(forest, node)
     for other in range(len(forest.nodes) - 1):
-        if not forest.suspects[other]:
+        if not forest.candidates[other]:
             continue
         both, until = ALREADY, min(soonest, end)
         for side in range(2):
@@ -69,16 +69,16 @@ def _next_threat(forest: Forest, node: int, now: float, end: float) -> tuple[flo
 
 
 @inlined_step
-def _flag_suspects(forest: Forest, node: int) -> None:
+def _flag_candidates(forest: Forest, node: int) -> None:
     """Flag the nodes that pass the quick test both ways. Without branches, this loop vectorises."""
-    pairs, bars, suspects = forest.pairs[node].flat, forest.bars.flat, forest.suspects
+    pairs, bars, candidates = forest.pairs[node].flat, forest.bars.flat, forest.candidates
     own_low, own_high = bars[2 * node], bars[2 * node + 1]
-    for other in range(len(suspects)):
+    for other in range(len(candidates)):
         low, high = pairs[2 * other], pairs[2 * other + 1]
-        tempts = (low <= own_low) | (high <= own_high)
-        tempted = (low <= bars[2 * other]) | (high <= bars[2 * other + 1])
-        suspects[other] = tempts & tempted & (high < math.inf)
-    suspects[forest.nodes[node].sibling] = False
+        prefers = (low <= own_low) | (high <= own_high)
+        preferred = (low <= bars[2 * other]) | (high <= bars[2 * other + 1])
+        candidates[other] = prefers & preferred & (high < math.inf)
+    candidates[forest.nodes[node].sibling] = False
 
 
 @inlined_step

@@ -84,8 +84,8 @@ def _new_forest(points: Distinct, rule: int, rows: int, farthest: float) -> tupl
             held = points.distances if rule == LINEAR else np.log(points.distances)
         pairs[:leaves, :leaves, 0] = pairs[:leaves, :leaves, 1] = held
     roots, spare, chain = np.empty((3, leaves + 1), np.int64)
-    bars, due, suspects = np.empty((count, 2)), np.empty(count), np.empty(count, np.bool_)
-    return Forest(rule, pairs, nodes, bars, due, window, roots, spare, chain, suspects), unit
+    bars, due, candidates = np.empty((count, 2)), np.empty(count), np.empty(count, np.bool_)
+    return Forest(rule, pairs, nodes, bars, due, window, roots, spare, chain, candidates), unit
 
 
 def _check_positive(points: Distinct) -> None:

@@ -56,7 +56,7 @@ def settle(space: Space, fixings: Floats, basis: Basis, cutoff: float) -> tuple[
     """
     model, box, tableau, walk = space.model, space.box, space.tableau, space.walk
     fill_box(model, fixings, box)
-    suspect = -1
+    blocking = -1
     for _ in range(20 + len(basis) // 8):
         soundness = factorise(model, box, basis, tableau)
         if soundness == UNSOUND:
@@ -70,20 +70,20 @@ def settle(space: Space, fixings: Floats, basis: Basis, cutoff: float) -> tuple[
             return (FRACTIONAL if _count_candidates(space) else INTEGRAL), objective
         fill_entries(model, basis, tableau)
         restart(tableau, walk)
-        row = _first_row(tableau, suspect)
+        row = _first_row(tableau, blocking)
         ending, pivots, _ = run(tableau, walk, row, PIVOTS_PER_TABLEAU, cutoff - objective)
         if ending == BLOCKED and pivots == 0:
             return (INFEASIBLE if _is_out_of_reach(tableau, walk, row) else TROUBLE), np.inf
         adopt(tableau, walk, pivots, basis)
-        suspect = tableau.row_variable[walk.steps[pivots, 0]] if ending == BLOCKED else -1
+        blocking = tableau.row_variable[walk.steps[pivots, 0]] if ending == BLOCKED else -1
     return TROUBLE, np.nan
 
 
 @inlined_step
-def _first_row(tableau: Tableau, suspect: int) -> int:
+def _first_row(tableau: Tableau, blocking: int) -> int:
     """The row that blocked the last walk, if one did, so that it is confirmed at once."""
     for row in range(tableau.shape[0]):
-        if tableau.row_variable[row] == suspect and excess(tableau.per_row, row) > 1e-6:
+        if tableau.row_variable[row] == blocking and excess(tableau.per_row, row) > 1e-6:
             return row
     return leaving_row(tableau.per_row, padded(tableau.shape[0]))
 
