@@ -1,0 +1,1 @@
+"""What a configuration is, and which configurations may be tried."""

@@ -1,0 +1,1 @@
+"""Configuration and instance in, cost out."""

@@ -1,0 +1,147 @@
+"""What `configure` needs of a solver, a program or a function."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from dualtune.errors import InputError
+from dualtune.formats.opening import READ_ERRORS, cause_of, opened
+from dualtune.space.parameters import Configuration, Value
+from dualtune.space.space import Space
+from dualtune.text import listing
+from dualtune.workers.outcome import Status
+
+
+class Instance(NamedTuple):
+    name: str
+    fingerprint: str  # a hash of the content, whatever its name or compression
+    content: Any  # what `run` gets: a path where a file will do
+
+
+@dataclass(frozen=True)
+class Run:
+    """What became of one configuration on one instance."""
+
+    status: Status  # DONE, TIMED_OUT at the limit, or FAILED
+    cost: float | None = None  # in the target's unit; after a timeout, the time used if known
+    answer: Any = None  # JSON data on which all runs of the instance must agree, such as an optimum
+    cause: str = ""  # of a failure
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    """What the costs mean. None of it depends on the sample."""
+
+    quantity: str = "CPU time"
+    unit: str = "seconds"
+    timed: bool = True  # the cost is a time, which a run's limit caps
+    maximize: bool = False
+    value_range: tuple[float, float] | None = None  # of a cost that is not a time
+    seeded: bool = True  # another seed may give another cost
+    instance: str = "instance"  # what users call one, such as "model"
+    caveats: tuple[str, ...] = ()  # sentences on what a certificate covers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scenario:
+    """What a target's own files say of the job. The user's arguments come first."""
+
+    instances: Sequence[Instance] = ()
+    test: Sequence[Instance] = ()
+    seconds: float | None = None
+    runs: int | None = None
+    time_limit: float | None = None
+    jobs: int | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+class Target(ABC):
+    """An algorithm with many parameters. One copy goes to each worker, and may cache there.
+
+    Users never hold a target. They give its `options`, a frozen dataclass whose `option` fields
+    are also flags, and `registry.py` makes the target from that.
+    """
+
+    options: ClassVar[type]
+    omitted_flags: ClassVar[tuple[str, ...]] = ()  # fields of `options` that do not apply
+    suffixes: ClassVar[tuple[str, ...]] = ()  # the files to take from a folder; () takes all
+    settings_file: ClassVar[str] = "settings.json"
+
+    name: str
+    terms: Terms
+    space: Space
+    # What the user runs today, with a value for each parameter whose value is known. Names outside
+    # the space hold for every run. It is None if there is nothing to compare with.
+    baseline: Configuration | None
+    starts: Sequence[Configuration] = ()  # changes to the baseline that often win, best first
+    notes: Sequence[str] = ()  # sentences for the result, such as on what was read
+
+    @abstractmethod
+    def __init__(self, options: Any, space: Any = None, baseline: Any = None) -> None:
+        """`space` and `baseline` are the user's: a file's path, a Python object, or None."""
+
+    @abstractmethod
+    def run(self, configuration: Configuration, instance: Any, seed: int, limit: float) -> Run:
+        """One run, which stops itself after `limit` seconds, perhaps infinite.
+
+        An exception is a failure too. A worker that runs far past the limit is killed.
+        """
+
+    @abstractmethod
+    def identity(self) -> dict[str, Any]:
+        """JSON data on all that decides a run's cost but the space, such as a solver's version."""
+
+    def warm_up(self) -> None:  # noqa: B027
+        """Import or compile, once in each worker and outside every run's time."""
+
+    def scenario(self, paths: Sequence[Path]) -> Scenario | None:
+        """For a target whose input describes the job. It may set the space and the baseline."""
+        return None
+
+    def instances(self, files: Sequence[Path], objects: Sequence[Any]) -> list[Instance]:
+        """The sample that these files, and these instances in memory, stand for."""
+        if objects:
+            raise InputError(f"{self.name} takes files, not a {type(objects[0]).__name__}")
+        return [Instance(str(path), file_fingerprint(path), path.absolute()) for path in files]
+
+    def agree(self, answer: Any, other: Any) -> bool:
+        """Whether both can be right for one instance. Neither is None."""
+        return bool(answer == other)
+
+    def settings(self, given: Path | Mapping[str, Value]) -> Configuration:
+        """The whole configuration that a settings file, or a change to the baseline, stands for."""
+        try:
+            values = given if isinstance(given, Mapping) else json.loads(given.read_bytes())
+        except ValueError as error:
+            raise InputError(f"{given}: not JSON ({error})") from error
+        source = "the settings" if values is given else str(given)
+        if not isinstance(values, Mapping):
+            raise InputError(f"{source}: must map each parameter's name to its value")
+        if unknown := [str(name) for name in values if name not in self.space.parameters]:
+            known = listing(list(self.space.parameters), 12)
+            raise InputError(f"{source}: no parameter is named {listing(unknown)}; use {known}")
+        return self.space.active({**self.space.defaults(), **(self.baseline or {}), **values})
+
+    def settings_text(self, configuration: Configuration) -> str:
+        """The content of `settings_file`."""
+        return json.dumps(configuration, indent=2) + "\n"
+
+    def usage(self, configuration: Configuration, path: str) -> str:
+        """The lines of code, or the command, that load the settings file at `path`."""
+        return f"configuration = json.loads(pathlib.Path({path!r}).read_text())"
+
+    def illustration(self, configuration: Configuration, instance: Any) -> dict[str, Any] | None:
+        """JSON data, with a `kind`, from which the page draws what a run makes of an instance."""
+        return None
+
+
+def file_fingerprint(path: Path) -> str:
+    try:
+        with opened(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except READ_ERRORS as error:
+        raise InputError(f"{path}: {cause_of(error)}") from error

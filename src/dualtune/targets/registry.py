@@ -1,0 +1,44 @@
+"""The targets by name. Listing them imports none."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from dualtune.errors import InputError
+from dualtune.targets.protocol import Target
+
+# By the name of the public class that holds each one's options.
+_BY_OPTIONS = {
+    "Highs": "highs:HighsTarget",
+    "Scip": "scip:ScipTarget",
+    "Cplex": "cplex:CplexTarget",
+    "Command": "command:CommandTarget",
+    "Irace": "irace:IraceTarget",
+    "Branching": "branching:BranchingTarget",
+    "Linkage": "linkage:LinkageTarget",
+    "Rounding": "rounding:RoundingTarget",
+    "Function": "function:FunctionTarget",
+    "Traced": "traced:TracedTarget",
+}
+TARGETS = [name.lower() for name in _BY_OPTIONS if name not in ("Function", "Traced")]
+
+
+def target_class(name: str) -> type[Target]:
+    """The target that a command line names."""
+    if name not in TARGETS:
+        raise InputError(
+            f"unknown target {name!r}: choose from {', '.join(TARGETS)}, "
+            "or name your own as module:object"
+        )
+    return resolve_name(f"{__package__}.{_BY_OPTIONS[name.title()]}")
+
+
+def as_target(options: Any, space: Any = None, baseline: Any = None) -> Target:
+    if isinstance(options, Target):
+        return options
+    for kind in type(options).__mro__:
+        if kind.__module__.startswith("dualtune.") and kind.__name__ in _BY_OPTIONS:
+            make = resolve_name(f"{__package__}.{_BY_OPTIONS[kind.__name__]}")
+            return make(options, space, baseline)
+    raise InputError(
+        f"the target must be an object such as Highs() or Function(...), not {options!r}"
+    )
