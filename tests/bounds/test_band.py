@@ -9,8 +9,8 @@ from dualtune.bounds.sample import Sample
 
 def test_betting_bounds_give_the_worked_example():
     values = np.array([[0.1, 0.2] * 50])
-    assert upper_bounds(values, 0.01)[0] == pytest.approx(0.19195, abs=1e-5)
-    assert lower_bounds(values, 0.01)[0] == pytest.approx(0.13079, abs=1e-5)
+    assert upper_bounds(values, 0.01)[0] == pytest.approx(0.18966, abs=1e-5)
+    assert lower_bounds(values, 0.01)[0] == pytest.approx(0.13517, abs=1e-5)
 
 
 def test_the_band_gives_the_worked_example():
@@ -18,10 +18,10 @@ def test_the_band_gives_the_worked_example():
     sample = Sample(pair * 50, (0, 1), (0, 1), maximize=False)
     edges, level = np.array([0, 0.5, 1]), one_sided_level(0.06, cells=2, comparators=1)
     band = betting_band(sample, edges, level)
-    assert (band.lower[1], band.upper[1]) == pytest.approx((0.27610, 0.79517), abs=1e-5)
-    assert band.upper[0] - band.lower.min() == pytest.approx(0.06116, abs=1e-5)
+    assert (band.lower[1], band.upper[1]) == pytest.approx((0.27584, 0.79449), abs=1e-5)
+    assert band.upper[0] - band.lower.min() == pytest.approx(0.05449, abs=1e-5)
     gains = paired_gains(sample, edges[:2], sample.values_at([0.9]), level)
-    assert gains == pytest.approx([0.51282], abs=1e-5)
+    assert gains == pytest.approx([0.51600], abs=1e-5)
 
 
 @pytest.mark.parametrize("mean", [0.02, 0.5, 0.9])

@@ -9,11 +9,11 @@ from dualtune.bounds.margins import Losses
 from dualtune.bounds.sample import Sample
 
 
-def test_the_margin_agrees_with_the_worked_example():
-    """That example expands the logarithm to second order, which is good to about 2% here."""
+def test_the_margin_agrees_with_a_hand_calculation():
+    """The best stake is 1 here, so each instance adds ln(√(0.8·0.6)/0.68) to the log wealth."""
     losses = Losses.like(np.array([[0.2, 0.4]]))
     needed = invert(lambda instances: losses.margins(instances, 0.05 / 2048)[0], 0.02)
-    assert needed == pytest.approx(585, rel=0.02)
+    assert needed == np.ceil(np.log(2048 / 0.05) / np.log(np.sqrt(0.48) / 0.68))
 
 
 @pytest.mark.parametrize("instances", [100, 5000])
@@ -21,7 +21,7 @@ def test_the_margin_agrees_with_the_worked_example():
 def test_forecast_margins_are_those_of_real_bets(shape, instances):
     values = np.random.default_rng(0).beta(*shape, size=(40, instances))
     real = np.mean(upper_bounds(values, 1e-5) - values.mean(axis=1))
-    assert Losses.like(values).margins(instances, 1e-5).mean() == pytest.approx(real, rel=0.12)
+    assert Losses.like(values).margins(instances, 1e-5).mean() == pytest.approx(real, rel=0.05)
 
 
 def random_duals(count, seed):

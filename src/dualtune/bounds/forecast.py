@@ -70,8 +70,9 @@ def _of_bets(
         [(*Losses.like(side), upper_bounds(side, level)) for side in (most, 1 - least)]
         for least, most in cells
     ]
-    *moments, bounds = np.concatenate(described, axis=2).transpose(1, 0, 2).reshape(4, -1)
-    losses, far_edge = Losses(*moments), np.r_[curve[0], 1 - curve[1]]
+    blocks = [block for side in zip(*described, strict=True) for block in side]
+    values, chances, bounds = map(np.concatenate, zip(*blocks, strict=True))
+    losses, far_edge = Losses(values, chances), np.r_[curve[0], 1 - curve[1]]
     gaps = np.maximum(losses.mean - far_edge, 0)
     # The widest of many real bounds tends to be an unlucky one. So the margins are stretched
     # until they promise no more, at the sample's own size, than the sample gives.

@@ -1,19 +1,15 @@
 """A result as one HTML page that needs no other file, no network and no script."""
 
 import os
-from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined
-
-from dualtune import __version__
 from dualtune.report import figures, tables
 from dualtune.report.files import check_suffix, replacing
 from dualtune.report.marks import result_marks
+from dualtune.report.templates import render
 from dualtune.study import summary
 from dualtune.study.result import Result
 from dualtune.study.source import Source, as_study
-from dualtune.text import confidence, counted, number, printable, rounded_down, rounded_up
 
 
 def write_page(result: Source, path: str | os.PathLike[str], *, _command: str = "") -> None:
@@ -27,25 +23,10 @@ def write_page(result: Source, path: str | os.PathLike[str], *, _command: str = 
 
 
 def _render(result: Result, command: str) -> str:
-    environment = Environment(
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        # Markup, the subclass, is the template's own output.
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    environment.filters |= {
-        "counted": counted,
-        "number": number,
-        "confidence": confidence,
-        "down": rounded_down,
-        "up": rounded_up,
-    }
-    template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     study, marks = result.study, result_marks(result)
     ranked = tables.ranked_instances(result)
-    return environment.from_string(template).render(
+    return render(
+        "page.html",
         result=result,
         study=study,
         terms=study._terms,
@@ -62,5 +43,4 @@ def _render(result: Result, command: str) -> str:
         failures=tables.failures(study),
         settings=tables.settings(result),
         commands=list(filter(None, [study._command, command])),
-        version=__version__,
     )

@@ -1,0 +1,27 @@
+"""The Jinja environment of every page. Templates are named by their path within this package."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from dualtune import __version__
+from dualtune.text import confidence, counted, number, printable, rounded_down, rounded_up
+
+
+def render(template: str, /, **values: object) -> str:
+    """Fill in a template, with users' text escaped. It may include "page.css"."""
+    environment = Environment(
+        loader=PackageLoader("dualtune.report", ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Markup, the subclass, is the template's own output.
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters |= {
+        "counted": counted,
+        "number": number,
+        "confidence": confidence,
+        "down": rounded_down,
+        "up": rounded_up,
+    }
+    return environment.get_template(template).render(version=__version__, **values)
