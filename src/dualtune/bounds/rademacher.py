@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from dualtune.bounds import formulas
 from dualtune.bounds.rate import Rate, known_steps
 from dualtune.bounds.sample import Sample
+from dualtune.jit import cached_njit
 from dualtune.piecewise.dual import Dual, Floats
 from dualtune.piecewise.steps import Steps
 from dualtune.piecewise.sweep import stretches
@@ -79,7 +79,7 @@ def _curved_maximum(duals: Sequence[Dual], signs: NDArray[np.int8]) -> float:
     return duals[0]._total(signed)._value_span()[1]
 
 
-@njit(cache=True, nogil=True)
+@cached_njit
 def _follow_sums(
     owners: NDArray[np.intp],
     jumps: Floats,

@@ -46,6 +46,8 @@ def main(words: Sequence[str] | None = None) -> int:
         return _fail(str(error))
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError as error:
+        return _fail(f"out of memory: {error}" if str(error) else "out of memory")
     except KeyboardInterrupt as stop:
         return _fail(str(stop) or "interrupted", status=130)
     return 0

@@ -8,6 +8,8 @@ from typing import Any
 import numba
 import numpy as np
 
+from dualtune.jit import cached_njit
+
 njit: Any = numba.njit  # its type hints do not know the options below
 
 # A counter that starts from a plain 0 has each step that it is passed to compiled twice.
@@ -26,7 +28,7 @@ def kernel(function: Any) -> Any:
     # Numba checks only a kernel's own file, so after an upgrade it would run the old steps.
     family = function.__module__.removeprefix(f"{__package__}.").partition(".")[0]
     function.__qualname__ += "_" + _digest(family)
-    return njit(cache=True, nogil=True, **_BARE)(function)
+    return cached_njit(function, **_BARE)
 
 
 @cache

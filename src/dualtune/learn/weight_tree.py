@@ -8,10 +8,10 @@ only one path, and a draw walks down one: both take time logarithmic in the numb
 import math
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from dualtune.jit import cached_njit
 from dualtune.piecewise.dual import Floats, Interval
 
 _NODE = np.dtype(
@@ -73,7 +73,7 @@ def _priorities(starts: Floats) -> NDArray[np.uint64]:
     return bits ^ (bits >> np.uint64(31))
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_njit
 def _log_weights(nodes: Nodes, index: int, rate: float) -> tuple[float, float, float]:
     """Of the left subtree, the node's own piece, and the right subtree."""
     node = nodes[index]
@@ -82,7 +82,7 @@ def _log_weights(nodes: Nodes, index: int, rate: float) -> tuple[float, float, f
     return nodes[node.left].log_weight, own, nodes[node.right].log_weight - fall
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_njit
 def _update(nodes: Nodes, index: int, rate: float) -> None:
     node = nodes[index]
     left, own, right = _log_weights(nodes, index, rate)
@@ -92,13 +92,13 @@ def _update(nodes: Nodes, index: int, rate: float) -> None:
     node.total = nodes[node.left].total + node.jump + nodes[node.right].total
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_njit
 def _reweigh(nodes: Nodes, order: NDArray[np.int64], rate: float) -> None:
     for index in order:
         _update(nodes, index, rate)
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_njit
 def _add(
     nodes: Nodes,
     root: int,
@@ -128,7 +128,7 @@ def _add(
     return root, size
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_njit
 def _climb(nodes: Nodes, index: int, path: NDArray[np.int64], rate: float) -> int:
     """Update a changed node and its ancestors, rotating it up to its place. Returns the root."""
     for parent in path[::-1]:
@@ -150,7 +150,7 @@ def _climb(nodes: Nodes, index: int, path: NDArray[np.int64], rate: float) -> in
     return index
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_njit
 def _descend(nodes: Nodes, index: int, coins: Floats, rate: float) -> tuple[float, float, float]:
     before = 0.0
     for coin in coins:

@@ -4,11 +4,11 @@ A run of neighbouring pieces is best replaced by its midrange, with an error of 
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from dualtune.checks import check_whole
 from dualtune.errors import InputError
+from dualtune.jit import cached_njit
 from dualtune.piecewise.dual import Dual, Floats
 from dualtune.piecewise.steps import Steps
 
@@ -66,7 +66,7 @@ def _least_spread(values: Floats, pieces: int) -> float:
     return float(np.int64(enough).view(np.float64))
 
 
-@njit(cache=True, nogil=True)
+@cached_njit
 def _run_starts(values: Floats, spread: float) -> NDArray[np.int64]:
     """The fewest runs within a spread: from the left, make each as long as it can be."""
     starts = np.zeros(len(values), np.int64)
@@ -89,7 +89,7 @@ def _sparse_tables(values: Floats) -> tuple[Floats, Floats]:
     return lows, highs
 
 
-@njit(cache=True, nogil=True)
+@cached_njit
 def _least_spreads(lows: Floats, highs: Floats, pieces: int) -> Floats:
     """For 1 to `pieces` runs, the least possible spread of the widest run.
 

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from dualtune.jit import cached_njit
 from dualtune.piecewise.dual import Floats
 
 # A basis holds one of these for each variable, and then for each row.
@@ -49,7 +49,7 @@ def cutoff_for(objective: float) -> float:
     return objective - 1e-9 * max(1.0, abs(objective)) if math.isfinite(objective) else objective
 
 
-@njit(cache=True, nogil=True)
+@cached_njit
 def child_fixings(fixings: Floats, variable: int, value: float, up: bool) -> Floats:
     side = 0 if up else 1
     child = np.empty((len(fixings) + 1, 3))

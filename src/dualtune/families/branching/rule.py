@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from dualtune.jit import cached_njit
 from dualtune.piecewise.dual import Floats
 
 SCORES = ("largest", "smallest", "achterberg", "product")
@@ -38,7 +38,7 @@ def share_of_largest(scores: tuple[str, ...], at: float) -> float | None:
     return (1 - at) * first + at * second
 
 
-@njit(cache=True, nogil=True)
+@cached_njit
 def _lines(
     down: Floats, up: Floats, bound: float, first: int, second: int, infeasible: float
 ) -> Floats:
@@ -58,7 +58,7 @@ def _lines(
     return lines
 
 
-@njit(cache=True, nogil=True)
+@cached_njit
 def winner(lines: Floats, at: float) -> int:
     """The first candidate whose score ties with the highest."""
     at = (min(np.floor(at * _GRID), _GRID - 1.0) + 0.5) / _GRID
@@ -71,7 +71,7 @@ def winner(lines: Floats, at: float) -> int:
     return 0
 
 
-@njit(cache=True, nogil=True)
+@cached_njit
 def winner_until(lines: Floats, at: float) -> tuple[int, float]:
     """The winner at `at` < 1, and the r at which it stops winning (1 if it never does)."""
     until = 1.0
@@ -85,7 +85,7 @@ def winner_until(lines: Floats, at: float) -> tuple[int, float]:
     return winner(lines, at), (np.floor(at * _GRID) + 1.0) / _GRID
 
 
-@njit(cache=True, nogil=True)
+@cached_njit
 def _tie_interval(lines: Floats, index: int) -> tuple[float, float]:
     """Where a candidate ties with or beats every other one."""
     start, end = 0.0, 1.0

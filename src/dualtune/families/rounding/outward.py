@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from numba import njit
 
 from dualtune.families.protocol import Complexity
 from dualtune.families.rounding.program import Indices, Program
 from dualtune.families.rounding.scheme import Draw, Scheme, pieces_within, share_scale
+from dualtune.jit import cached_njit
 from dualtune.piecewise.dual import Floats, Interval, Parameter
 from dualtune.piecewise.steps import Steps
 
@@ -38,7 +38,7 @@ class Outward(Scheme):
         return Complexity(log_pieces=math.log(breakpoints + 1))
 
 
-@njit(cache=True, nogil=True)
+@cached_njit
 def _sweep(
     starts: Indices, neighbours: Indices, couplings: Floats, signs: Floats, flips: Indices
 ) -> Floats:

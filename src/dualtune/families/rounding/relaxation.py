@@ -6,9 +6,9 @@ No library routine takes part, so the vectors do not depend on a machine's BLAS 
 import math
 
 import numpy as np
-from numba import njit
 
 from dualtune.families.rounding.program import Indices, Program
+from dualtune.jit import cached_njit
 from dualtune.piecewise.dual import Floats
 
 # Rank √(2n) is always enough. Past this one, sweeps cost more than the rank gains.
@@ -35,7 +35,7 @@ def ascend(program: Program, vectors: Floats, sweeps: int = _MOST_SWEEPS) -> Non
             break
 
 
-@njit(cache=True, nogil=True)
+@cached_njit
 def _sweep(starts: Indices, neighbours: Indices, couplings: Floats, vectors: Floats) -> float:
     """Turn each vector towards the pull of its neighbours. Return what there was to gain."""
     size, rank = vectors.shape
@@ -65,7 +65,7 @@ def _sweep(starts: Indices, neighbours: Indices, couplings: Floats, vectors: Flo
     return gain
 
 
-@njit(cache=True, nogil=True)
+@cached_njit
 def project(vectors: Floats, normal: Floats) -> Floats:
     """Each vector's product with a hyperplane's normal."""
     projections = np.zeros(len(vectors))

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from numba import njit
 
 from dualtune.families.protocol import Complexity
 from dualtune.families.rounding.program import Indices, Program
 from dualtune.families.rounding.scheme import Draw, Scheme, pieces_within, share_scale
+from dualtune.jit import cached_njit
 from dualtune.piecewise.dual import Floats, Interval, Parameter
 from dualtune.piecewise.quadratics import Quadratics
 
@@ -34,7 +34,7 @@ class SLinear(Scheme):
         return Complexity(log_crossings=math.log(2 * (breakpoints + 1)))
 
 
-@njit(cache=True, nogil=True)
+@cached_njit
 def _sweep(
     starts: Indices, neighbours: Indices, couplings: Floats, projections: Floats, order: Indices
 ) -> Floats:
