@@ -9,7 +9,7 @@ from pathlib import Path
 
 from toy import Threshold
 
-CRASHES_ONCE, CRASHES, HANGS_ONCE, HANGS = 0.91, 0.92, 0.93, 0.94
+CRASHES_ONCE, CRASHES, HANGS = 0.91, 0.92, 0.94
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +29,7 @@ class Watched(Threshold):
             return super().dual(instance)
         if instance == CRASHES or (instance == CRASHES_ONCE and first):
             os.kill(os.getpid(), signal.SIGKILL)  # a core dump could outlast the time limit
-        if instance == HANGS or (instance == HANGS_ONCE and first):
+        if instance == HANGS:
             ctypes.PyDLL(None).sleep(600)  # keeps the interpreter's lock, as a kernel may
         return super().dual(instance)
 

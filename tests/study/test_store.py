@@ -67,7 +67,7 @@ def test_loading_imports_no_family(original):
 def test_a_row_keeps_every_bit_and_any_text(numbers, notes):
     dual = Steps(sorted(numbers), numbers[1:])
     record = Record("", "ab", dual, "", 0.1, tuple(notes), Complexity(log_pieces=1 / 3))
-    description, stored, _ = rows.encode(record)
+    description, stored = rows.encode(record)
     back = rows.decode(description.encode(), stored)
     assert back == record
     assert back.dual.values.tobytes() == dual.values.tobytes()
@@ -79,7 +79,7 @@ def test_a_row_keeps_quadratics_and_a_subclass_as_its_public_base():
 
     curved = Quadratics([0, 1, 2], [[0.5, 0, 0], [0.25, 0.125, 0.125]])
     for dual, expected in [(curved, curved), (Mine([0, 1], [2]), Steps([0, 1], [2]))]:
-        description, numbers, _ = rows.encode(Record("", "ab", dual))
+        description, numbers = rows.encode(Record("", "ab", dual))
         assert rows.decode(description.encode(), numbers).dual == expected
 
 
@@ -106,10 +106,10 @@ def test_a_second_writer_is_refused_but_a_reader_is_not(original, copy):
 
 
 def test_a_newer_format_is_refused_and_left_alone(copy):
-    change(copy, "PRAGMA user_version = 2")
+    change(copy, "PRAGMA user_version = 3")
     before = (copy / "study.sqlite").read_bytes()
     for action in (load, again):
-        with pytest.raises(InputError, match=r"format 2.*upgrade"):
+        with pytest.raises(InputError, match=r"format 3.*upgrade"):
             action(copy)
     assert (copy / "study.sqlite").read_bytes() == before
 

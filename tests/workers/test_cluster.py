@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack
-from pathlib import Path
 
 import numpy as np
 import psutil
@@ -30,7 +29,7 @@ def cluster(tmp_path):
             process = subprocess.Popen(
                 [sys.executable, "-m", "dask", *words, *common],
                 cwd=tmp_path,
-                env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])},
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
                 stderr=subprocess.DEVNULL,
             )
             stack.enter_context(process)
@@ -58,7 +57,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(cluster, tmp_path):
             path.unlink(missing_ok=True)  # so no worker can be reading the files
         if not killed_at and done >= 10:
             wait_until(lambda: len(family.workers()) == 2)
-            parents = {psutil.Process(child).ppid() for child in family.workers()}
+            parents = {psutil.Process(child).parent().ppid() for child in family.workers()}
             assert parents == {worker.pid for worker in workers}
             workers[0].kill()
             killed_at.append(done / total)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from dualtune.families.protocol import Family, Terms
@@ -79,9 +80,7 @@ def _check_shape(dual: Dual, terms: Terms, where: str) -> None:
 
 def _check_repeatable(family: Family[Any], instance: Any, dual: Dual, where: str) -> None:
     # A worker gets its family and its instance as pickles.
-    from loky.backend.reduction import dumps
-
-    twin, copy = pickle.loads(dumps((family, instance)))
+    twin, copy = pickle.loads(cloudpickle.dumps((family, instance)))
     _require(
         twin._fingerprint(copy) == family._fingerprint(instance),
         f"{where}: a copy of the instance has another fingerprint",

@@ -8,10 +8,11 @@ from dualtune.errors import InputError
 from dualtune.piecewise.dual import Floats, Parameter
 from dualtune.study.inputs import Entry, Inputs, collect
 from dualtune.study.rebuild import family_of, with_settings
+from dualtune.study.runner import check_time_limit, open_runner
 from dualtune.study.stages import Progress, Stages
 from dualtune.study.study import Study
 from dualtune.text import counted, listing
-from dualtune.workers.runner import Resources
+from dualtune.workers.pool import Resources
 
 
 def holdout_values(
@@ -20,17 +21,19 @@ def holdout_values(
     points: Sequence[Parameter],
     *,
     resources: Resources,
+    time_limit: float | None = None,
     duplicates: str | None = None,
     progress: Progress | None = None,
 ) -> tuple[list[str], Floats]:
     """The names in the order of their hashes, and a row of values for each. NaN is a failure."""
+    check_time_limit(time_limit)
     family = family_of(study)
     entries, _ = collect(family, inputs, duplicates)
     _check_fresh(study, entries)
     instances = [entry.instance for entry in entries]
     family = with_settings(family._fitted(instances), study.settings, study._terms)
     trials = [(instance, float(at)) for instance in instances for at in points]
-    with resources.runner() as run:
+    with open_runner(resources, time_limit) as run:
         values = Stages(run, progress).values(family, trials)
     return [entry.name for entry in entries], np.reshape(values, (len(entries), len(points)))
 

@@ -1,7 +1,6 @@
 """From what the user names to the list of instances. All input is checked before long work."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,15 +10,10 @@ import numpy as np
 
 from dualtune.errors import InputError
 from dualtune.families.protocol import Family
+from dualtune.formats.folders import instance_files
 from dualtune.text import counted, listing
 
 Inputs = Iterable[Any] | str | os.PathLike[str]
-
-# What commands write into a study's folder, which must not become input when `tune` is repeated.
-_OUTPUT = ("study.sqlite", "study.sqlite-journal", "report.html")
-_EXPORT = "duals.csv"
-# What people keep beside instances. A solution can even pass for an edge list.
-_ASIDE = re.compile(r"(readme|licen[sc]e)(\.\w+)?|.*\.(sol|log|md)")
 
 
 class Entry(NamedTuple):
@@ -43,7 +37,7 @@ def collect(
         )
     given = list(inputs)
     paths = [Path(item) for item in given if isinstance(item, str | os.PathLike)]
-    files, remarks = _files(paths, family._suffixes, out.resolve() if out else None)
+    files, remarks = instance_files(paths, family._suffixes, out)
     named = list(family._gather(files)) if files else []
     named += [
         _named(family._accept(item), number)
@@ -71,32 +65,6 @@ def _by_hash(entry: Entry) -> tuple[str, str]:
 def _named(instance: Any, number: int) -> tuple[str, Any]:
     name = getattr(instance, "name", None)
     return name if name and isinstance(name, str) else f"instance {number}", instance
-
-
-def _files(
-    paths: Sequence[Path], suffixes: tuple[str, ...], out: Path | None
-) -> tuple[list[Path], list[str]]:
-    files: list[Path] = []
-    others: list[Path] = []
-    for path in paths:
-        if not path.is_dir():
-            files.append(path)
-            continue
-        before, folder = len(files), path.resolve()
-        holds_study = (path / _OUTPUT[0]).exists()
-        for child in sorted(path.iterdir()):
-            ours = folder / child.name == out or (holds_study and child.name in _OUTPUT)
-            if ours or child.name.startswith("."):
-                continue
-            name = child.name.lower().removesuffix(".gz")
-            fits = name.endswith(suffixes or "") and not _ASIDE.fullmatch(name)
-            fits = fits and not (holds_study and child.name == _EXPORT)
-            (files if fits and not child.is_dir() else others).append(child)
-        if len(files) == before:
-            kinds = f" ({', '.join(suffixes)})" if suffixes else ""
-            raise InputError(f"{path}: the folder holds no instance file{kinds}")
-    skipped = listing(sorted(map(str, others)))
-    return files, [f"Not read, being folders or other kinds of file: {skipped}."] if others else []
 
 
 def _settle_duplicates(

@@ -1,8 +1,7 @@
-"""One instance's outcome as a row of the store: JSON, plain numbers and a checksum."""
+"""One instance's outcome as a row of the store: JSON and plain numbers."""
 
 import json
 import math
-import zlib
 from functools import cache
 
 import numpy as np
@@ -17,12 +16,7 @@ from dualtune.study.study import Record
 _FLOAT = np.dtype("<f8")
 
 
-def checksum(description: bytes, numbers: bytes = b"") -> int:
-    """SQLite notices a broken page, but not a changed byte within a value."""
-    return zlib.crc32(numbers, zlib.crc32(description))
-
-
-def encode(record: Record) -> tuple[str, bytes, int]:
+def encode(record: Record) -> tuple[str, bytes]:
     arrays = {} if record.dual is None else record.dual._arrays()
     description = as_json(
         {
@@ -37,7 +31,7 @@ def encode(record: Record) -> tuple[str, bytes, int]:
         }
     )
     numbers = b"".join(array.astype(_FLOAT).tobytes() for array in arrays.values())
-    return description, numbers, checksum(description.encode(), numbers)
+    return description, numbers
 
 
 def decode(description: bytes, numbers: bytes) -> Record:

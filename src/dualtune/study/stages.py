@@ -9,10 +9,10 @@ from dualtune.errors import InputError
 from dualtune.families.protocol import Family, Run
 from dualtune.piecewise.dual import Parameter
 from dualtune.study.inputs import Entry
+from dualtune.study.runner import Runner, Work
 from dualtune.study.study import Record
-from dualtune.study.work import measure, try_solve, try_value
-from dualtune.workers.runner import Runner, Work
-from dualtune.workers.worker import Lost
+from dualtune.study.work import measure, solve, value
+from dualtune.workers.outcome import Outcome, Status
 
 # Called with the name of a stage, how much of it is done, and its size.
 Progress = Callable[[str, int, int], None]
@@ -36,11 +36,11 @@ class Stages:
     def pilot(
         self, family: Family[Any], trials: Sequence[tuple[Any, Parameter]]
     ) -> list[Run | None]:
-        return self._all("Pilot", try_solve, family, trials)
+        return self._all("Pilot", solve, family, trials)
 
     def values(self, family: Family[Any], trials: Sequence[tuple[Any, Parameter]]) -> list[float]:
-        values = self._all("Hold-out", try_value, family, trials)
-        return [math.nan if value is None else value for value in values]
+        values = self._all("Hold-out", value, family, trials)
+        return [math.nan if each is None else each for each in values]
 
     def duals(
         self, family: Family[Any], entries: Sequence[Entry], done: int = 0
@@ -61,16 +61,14 @@ class Stages:
         for batch in self.run(work, family, items):
             results.update(batch)
             self._report(stage, len(results), len(items))
-        return [
-            None if isinstance(result, Lost) else result for _, result in sorted(results.items())
-        ]
+        return [results[index].value for index in range(len(items))]
 
     def _report(self, stage: str, done: int, total: int) -> None:
         if self.progress:
             self.progress(stage, done, total)
 
 
-def _record(entry: Entry, result: Record | Lost) -> Record:
-    if isinstance(result, Lost):
-        return Record(entry.name, entry.fingerprint, None, result.cause)
-    return result
+def _record(entry: Entry, outcome: Outcome) -> Record:
+    if outcome.status is not Status.DONE:
+        return Record(entry.name, entry.fingerprint, None, outcome.cause, outcome.wall_seconds)
+    return outcome.value

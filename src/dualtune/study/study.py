@@ -75,7 +75,7 @@ class Study:
         # These modules build on this one.
         from dualtune.study.holdout import holdout_values
         from dualtune.study.result import certify_study
-        from dualtune.workers.runner import Resources
+        from dualtune.workers.pool import Resources
 
         run_fresh = (
             None
@@ -84,7 +84,8 @@ class Study:
                 holdout_values,
                 self,
                 holdout,
-                resources=Resources(jobs=jobs, time_limit=time_limit),
+                resources=Resources(jobs),
+                time_limit=time_limit,
                 duplicates=duplicates,
                 progress=progress,
             )

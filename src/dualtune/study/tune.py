@@ -17,11 +17,12 @@ from dualtune.study.manifest import Manifest, Member, plain
 from dualtune.study.rebuild import family_of, with_settings
 from dualtune.study.result import Result
 from dualtune.study.resume import continued
+from dualtune.study.runner import check_time_limit, open_runner
 from dualtune.study.sample import check_range
 from dualtune.study.stages import Progress, Stages, pilot_size
 from dualtune.study.store import Writer, writing
 from dualtune.study.study import Record, Study
-from dualtune.workers.runner import Resources
+from dualtune.workers.pool import Resources
 
 
 def tune(
@@ -44,7 +45,7 @@ def tune(
 
     With `out`, each dual is stored in that folder as it arrives, and the same call resumes.
     The work runs on `executor`, or on the Dask `scheduler` at that address, if one is given.
-    An instance that takes more than `time_limit` seconds twice has failed.
+    An instance that takes more than `time_limit` seconds has failed.
     """
     if not isinstance(family, Family):
         raise InputError(f"the family must be an object such as Linkage(), not {family!r}")
@@ -52,7 +53,8 @@ def tune(
     folder = None if out is None else Path(out)
     if folder and time_limit is None:
         time_limit = math.inf  # a stored study always has workers, which can be stopped
-    resources = Resources(jobs=jobs, executor=executor, scheduler=scheduler, time_limit=time_limit)
+    resources = Resources(jobs, executor, scheduler)
+    check_time_limit(time_limit)
     with _saying_how_to_resume(folder):
         entries, remarks = collect(family, inputs, duplicates, folder)
         family = family._fitted([entry.instance for entry in entries])
@@ -65,7 +67,7 @@ def tune(
         with writing(folder) if folder else nullcontext() as store:
             if folder and store:
                 manifest = continued(store.found, manifest, folder)
-            with resources.runner() as run:
+            with open_runner(resources, time_limit) as run:
                 study = _complete(family, entries, manifest, store, Stages(run, progress))
         if all(dual is None for dual in study.duals):
             first = study._records[0]

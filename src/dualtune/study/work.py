@@ -21,13 +21,9 @@ def measure(family: Family[Any], entry: Entry) -> Record:
     return Record(entry.name, entry.fingerprint, dual, "", seconds, tuple(notes), complexity)
 
 
-def try_solve(family: Family[Any], trial: tuple[Any, Parameter]) -> Run | None:
-    try:
-        return family.solve(*trial)
-    except Exception:
-        return None
+def solve(family: Family[Any], trial: tuple[Any, Parameter]) -> Run:
+    return family.solve(*trial)
 
 
-def try_value(family: Family[Any], trial: tuple[Any, Parameter]) -> float | None:
-    run = try_solve(family, trial)
-    return None if run is None else float(run.value)
+def value(family: Family[Any], trial: tuple[Any, Parameter]) -> float:
+    return float(family.solve(*trial).value)

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from threadpoolctl import threadpool_info
 from toy import Threshold
-from unruly import CRASHES, CRASHES_ONCE, HANGS, HANGS_ONCE, Watched, alive
+from unruly import CRASHES, CRASHES_ONCE, HANGS, Watched, alive
 
 from dualtune import InputError, load, tune
 
@@ -36,21 +36,22 @@ def test_jobs_and_file_order_do_not_change_the_result(tmp_path):
         assert (other.study.names, other.study.duals) == (one.study.names, one.study.duals)
 
 
-def test_a_crash_or_a_hang_costs_one_retry(family):
-    numbers = [CRASHES_ONCE, HANGS_ONCE, *NUMBERS]
-    result = tune(family, numbers, jobs=2, time_limit=3)
+def test_a_crash_costs_one_retry(family):
+    numbers = [CRASHES_ONCE, *NUMBERS]
+    result = tune(family, numbers, jobs=2)
     assert result == tune(Threshold(), numbers, jobs=1)
-    assert sorted(family.begun()) == sorted([CRASHES_ONCE, HANGS_ONCE, *numbers])
+    assert sorted(family.begun()) == sorted([CRASHES_ONCE, *numbers])
     assert not any(map(alive, family.workers()))
 
 
-def test_what_fails_twice_is_charged_and_tried_again_on_resume(family, tmp_path):
+def test_a_timeout_or_a_second_crash_is_charged_and_tried_again_on_resume(family, tmp_path):
     numbers = [CRASHES, HANGS, *NUMBERS[:4]]
     result = tune(family, numbers, out=tmp_path / "study", jobs=2, time_limit=1)
     errors = {record.name: record.error for record in load(tmp_path / "study")._records}
     assert result.failed == ["instance 0", "instance 1"]
     assert errors["instance 0"].startswith("its worker died: Killed")
     assert errors["instance 1"] == "over the time limit of 1 s"
+    assert (family.begun().count(CRASHES), family.begun().count(HANGS)) == (2, 1)
     before = len(family.begun())
     assert tune(replace(family, calm=True), numbers, out=tmp_path / "study", jobs=1).failed == []
     assert sorted(family.begun()[before:]) == [CRASHES, HANGS]
@@ -80,23 +81,6 @@ def test_the_time_limit_stops_a_numba_kernel(family):
     assert not any(map(alive, family.workers()))
 
 
-def test_a_worker_that_freezes_between_tasks_costs_one_retry(family):
-    class Freezing(ThreadPoolExecutor):
-        def submit(self, work, *task):
-            return super().submit(self.freeze_once, work, task)
-
-        def freeze_once(self, work, task):
-            if len(family.begun()) == 1 and not frozen:
-                frozen.extend(family.workers())
-                os.kill(frozen[0], signal.SIGSTOP)
-            return work(*task)
-
-    frozen = []
-    with Freezing(1) as executor:
-        assert tune(family, NUMBERS[:3], executor=executor, time_limit=3).failed == []
-    assert len(family.workers()) == 2 and not alive(frozen[0])
-
-
 def test_work_in_flight_is_bounded(family):
     class Counting(ThreadPoolExecutor):
         submitted = 0
@@ -122,7 +106,7 @@ def test_a_process_pool_may_lose_a_worker(family):
 
     def kill_one(stage, done, total):
         if done >= 3 and not killed:
-            killed.append(psutil.Process(min(family.workers())).ppid())
+            killed.append(psutil.Process(min(family.workers())).parent().ppid())
             assert killed[0] != os.getpid()
             os.kill(killed[0], signal.SIGKILL)
 

@@ -1,0 +1,84 @@
+"""The parent of a worker process, which sees to it that nothing outlives the worker.
+
+It runs no job, so it neither crashes nor hangs. On Linux it adopts every orphan below it, even
+one in a session of its own. On other POSIX systems it reaches the worker's process group.
+"""
+
+import ctypes
+import os
+import select
+import signal
+import sys
+import threading
+from contextlib import suppress
+
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+
+
+def fork_worker(lifeline: int, owner: int) -> None:
+    """Return in a new process, the worker, while this one guards it.
+
+    The worker is killed when the socket `lifeline` closes or the process `owner` ends. The
+    guardian's last act is to write the worker's exit status and CPU seconds to the socket.
+    """
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    worker = os.fork()
+    if not worker:
+        os.close(lifeline)
+        os.setpgid(0, 0)
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        return
+    os.closerange(0, 2)  # the worker's pipes must close when it dies
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, lambda *_: _kill(worker))
+    threading.Thread(target=_watch, args=(lifeline, owner, worker), daemon=True).start()
+    process = 0
+    while process != worker:
+        process, status, usage = os.wait4(-1, 0)
+    _kill(-worker)
+    seconds = usage.ru_utime + usage.ru_stime + _kill_orphans()
+    with suppress(OSError):
+        os.write(lifeline, f"{os.waitstatus_to_exitcode(status)} {seconds}".encode())
+    os._exit(0)
+
+
+def _watch(lifeline: int, owner: int, worker: int) -> None:
+    closed = select.poll()
+    closed.register(lifeline, select.POLLIN)
+    # A fork of the owner can keep the socket open after the owner's death.
+    while not closed.poll(1000) and os.getppid() == owner:
+        pass
+    _kill(worker)
+
+
+def _kill_orphans() -> float:
+    """Kill one generation after another, and return their CPU seconds."""
+    seconds = 0.0
+    with suppress(ChildProcessError):  # none is left
+        while True:
+            process, _, usage = os.wait4(-1, os.WNOHANG)
+            if not process:
+                for child in _children():
+                    _kill(child)
+                _, _, usage = os.wait4(-1, 0)
+            seconds += usage.ru_utime + usage.ru_stime
+    return seconds
+
+
+def _children() -> list[int]:
+    found = []
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as stat:
+            if int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid():
+                found.append(int(name))
+    return found
+
+
+def _kill(process: int) -> None:
+    with suppress(OSError):
+        os.kill(process, signal.SIGKILL)
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
