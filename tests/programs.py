@@ -7,12 +7,14 @@ import numpy as np
 from scipy.optimize import linprog
 
 from dualtune.families.branching.auctions import Arbitrary
-from dualtune.families.branching.cats import parse_auction
 from dualtune.families.branching.program import program
+from dualtune.formats.cats import parse_auction
 
 
 def auction(seed, goods=15, bids=30):
-    return parse_auction(Arbitrary(goods=goods, bids=bids).text(np.random.default_rng(seed)))
+    return program(
+        *parse_auction(Arbitrary(goods=goods, bids=bids).text(np.random.default_rng(seed)))
+    )
 
 
 def knapsacks(seed, items=9, rows=3):

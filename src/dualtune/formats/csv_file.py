@@ -1,81 +1,21 @@
-"""CSV as people save it. Every family that reads CSV reads it here."""
+"""CSV as people save it, and columns between spaces."""
 
 import csv
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from dualtune.errors import InputError
-from dualtune.formats.opening import opened
-from dualtune.formats.spelled_numbers import SpellingError, is_number, parse_numbers
-from dualtune.piecewise.dual import Floats
+from dualtune.formats.opening import naming, opened, read_text
+from dualtune.formats.rows import SPACE, filled_lines, separator_of, split_line, trimmed
+from dualtune.formats.sheet import MOST_BYTES, Sheet, sheet_of, title_of
+from dualtune.formats.spelled_numbers import is_number
 
-_SEPARATORS = "\t;|,"  # the comma comes last, as it may be a decimal mark
 _TOP = 200  # lines among which the header is sought
 _LONGEST_LINE = 2**24
-_MOST_CELLS = 50_000_000
-_BLOCK = 2**10  # cells taken at once: with more, Python collects garbage for half the time
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """The cells below the header, as text without outer spaces. Empty rows are left out."""
-
-    path: Path
-    header: tuple[str, ...]  # in lower case; () if the file has none
-    cells: NDArray[Any]  # str objects, with a row for each row of data
-    rows: NDArray[np.int64]  # their numbers in the file, from 1, as a spreadsheet shows them
-    separator: str
-
-    def column(self, name: str) -> int | None:
-        """The position of the column with this name, in any letter case."""
-        found = [at for at, title in enumerate(self.header) if title == _title(name)]
-        if len(found) > 1:
-            raise InputError(f"{self.path}: two columns are named {name}")
-        return found[0] if found else None
-
-    def texts(self, column: int) -> list[str]:
-        """A column in which no cell may be empty."""
-        texts: list[str] = self.cells[:, column].tolist()
-        if "" in texts:
-            raise self.error(texts.index(""), f"{self._name(column)} is empty")
-        return texts
-
-    def numbers(self, columns: Sequence[int], *, unknown: Collection[str] = ()) -> Floats:
-        """Finite numbers, a column for each given. The words `unknown` become NaN.
-
-        Ask for all columns at once: one cell may show what the comma in another means.
-        """
-        cells = self.cells[:, list(columns)]
-        missing = np.zeros(cells.shape, bool)
-        for word in unknown:
-            for spelling in (word, word.title(), word.upper()):
-                missing |= cells == spelling
-        cells[missing] = "0"
-        try:
-            numbers = parse_numbers(cells, comma_expected=self.separator == ";")
-        except SpellingError as error:
-            index, at = error.cell
-            cause = f"{self._name(columns[at])} {error}"
-            if unknown and cells[index, at].lower() in ("", "na", "n/a", "nan", "inf"):
-                cause += f"; write `{min(unknown)}` for a value that is unknown"
-            raise self.error(index, cause) from None
-        numbers[missing] = np.nan
-        return numbers
-
-    def error(self, index: int, cause: str) -> InputError:
-        """An error that names the file and the row of `cells[index]`."""
-        return InputError(f"{self.path}, row {self.rows[index]}: {cause}")
-
-    def _name(self, column: int) -> str:
-        named = self.header and self.header[column]
-        return f"column {named or column + 1}"
+_SHOWN = 100_000  # characters of a line in which its separator is sought
 
 
 def read_csv(path: str | Path, *, header_with: Collection[str] = ()) -> Sheet:
@@ -83,9 +23,42 @@ def read_csv(path: str | Path, *, header_with: Collection[str] = ()) -> Sheet:
 
     If no row has those names, the header is the row of text above the numbers, if there is one.
     """
-    path = Path(path)
+    path, names = Path(path), set(map(title_of, header_with))
     with opened(path, newline="") as file:
-        return _sheet(path, _lines(path, file), {_title(name) for name in header_with})
+        lines = _lines(path, file)
+        top = list(islice(lines, _TOP))
+        separator = _separator(top, names)
+        rows = _rows(path, chain(top, lines), separator)
+        first = list(islice(rows, _TOP))
+        header, start = _header([cells for _, cells in first], names)
+        _check_titles(path, first[: max(0, start - 1)], [cells for _, cells in first[start:]])
+        # Files that were joined end to end repeat the header.
+        data = (row for row in chain(first[start:], rows) if not _repeats(row[1], header))
+        return sheet_of(path, header, data, separator)
+
+
+def read_columns(path: Path, header_with: Collection[str]) -> Sheet:
+    """Columns between spaces or, as in many `.data` files, between CSV's separators."""
+    every = filled_lines(read_text(path, MOST_BYTES))
+    lines = [(number, line) for number, line in every if not line.startswith("#")]
+    if not lines or re.search("[,;|]", lines[-1][1]) or _tabs_separate(lines):
+        return read_csv(path, header_with=header_with)
+    with naming(path):
+        rows = [(number, split_line(number, line, SPACE)) for number, line in lines]
+    first, wanted = rows[0][1], set(map(title_of, header_with))
+    if not any(map(is_number, first)) or wanted & set(map(title_of, first)):
+        return sheet_of(path, first, rows[1:])
+    # NumPy's savetxt writes its header as a comment.
+    above = every[: every.index(lines[0])]
+    titles = above[-1][1].lstrip("#").lower().split() if above else []
+    named = wanted & set(titles) and len(titles) == len(first)
+    return sheet_of(path, titles if named else [], rows)
+
+
+def _tabs_separate(lines: list[tuple[int, str]]) -> bool:
+    """Whether spaces are inside cells, as in a label of two words."""
+    aligned = re.compile(r"^[-+.\d]+ +[-+.\d]|\t\s|\s\t")
+    return all("\t" in line and not aligned.search(line) for _, line in lines[-3:])
 
 
 def _lines(path: Path, file: Any) -> Iterator[str]:
@@ -97,56 +70,15 @@ def _lines(path: Path, file: Any) -> Iterator[str]:
         yield line
 
 
-def _sheet(path: Path, lines: Iterator[str], names: set[str]) -> Sheet:
-    top = list(islice(lines, _TOP))
-    separator = _separator(top, names)
-    rows = _rows(path, chain(top, lines), separator)
-    first = list(islice(rows, _TOP))
-    header, start = _header([cells for _, cells in first], names)
-    if start == len(first):
-        raise InputError(f"{path}: there is no row of data")
-    _check_titles(path, first[: max(0, start - 1)], [cells for _, cells in first[start:]])
-    width = len(header or first[start][1])
-    data = chain(first[start:], rows)
-    blocks, numbers, size = [], [], 0
-    while block := list(islice(data, _BLOCK // width + 1)):
-        # Files that were joined end to end repeat the header.
-        block = [row for row in block if not _repeats(row[1], header)]
-        for number, cells in block:
-            if len(cells) > width:
-                hint = "; put quotes around a cell with a comma" if separator == "," else ""
-                raise InputError(
-                    f"{path}, row {number}: {len(cells)} cells in a table that has {width}{hint}"
-                )
-            cells += [""] * (width - len(cells))
-        if (size := size + len(block) * width) > _MOST_CELLS:
-            raise InputError(f"{path}: more than {_MOST_CELLS:,} cells")
-        # Names and breakpoints repeat, and equal cells share one string.
-        shared: dict[str, str] = {}
-        texts = [shared.setdefault(cell, cell) for _, cells in block for cell in cells]
-        blocks.append(np.array(texts, dtype=object).reshape(-1, width))
-        numbers.append(np.array([number for number, _ in block], dtype=np.int64))
-    if not size:
-        raise InputError(f"{path}: there is no row of data")
-    return Sheet(path, header, np.concatenate(blocks), np.concatenate(numbers), separator)
-
-
 def _separator(lines: list[str], names: set[str]) -> str:
-    """Sniff one telling line. Given all, sniffers prefer decimal commas, which are more common."""
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
-    filled = [line.rstrip("\r\n") for line in lines if re.search(r"\w", line)]
-    headers = [line for line in filled if names and all(name in _title(line) for name in names)]
+    """The header shows it, or else the last line, which cannot be a title."""
+    filled = [line.rstrip("\r\n")[:_SHOWN] for line in lines if re.search(r"\w", line)]
+    for line in filled if names else ():
+        mark = separator_of(line)
+        if mark and names <= set(map(title_of, split_line(0, line, mark))):
+            return mark
     data = [line for line in filled if not line.startswith("#")]
-    for line in [*headers, *data[-1:]]:
-        try:
-            separator = sniffer.sniff(line[:2000], _SEPARATORS).delimiter
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        except csv.Error:
-            continue
-        if line in data[-1:] or names <= set(map(_title, cells)):
-            return separator
-    return ","
+    return (data and separator_of(data[-1])) or ","
 
 
 def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -155,9 +87,7 @@ def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[tuple[in
     try:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         for number, row in enumerate(reader, 1):
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
+            cells = trimmed(row)
             if len(cells) > 1 or (cells and not cells[0].startswith("#")):
                 yield number, cells
     except csv.Error as error:
@@ -169,8 +99,8 @@ def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[tuple[in
 def _header(rows: list[list[str]], names: set[str]) -> tuple[tuple[str, ...], int]:
     """The header, and the position of the first row of data."""
     for at, cells in enumerate(rows):
-        if names and names <= set(map(_title, cells)):
-            return tuple(map(_title, cells)), at + 1
+        if names and names <= set(map(title_of, cells)):
+            return tuple(map(title_of, cells)), at + 1
     numeric = [at for at, cell in enumerate(rows[-1]) if is_number(cell)] if rows else []
     start = 0
     while start < len(rows) and not any(
@@ -182,7 +112,7 @@ def _header(rows: list[list[str]], names: set[str]) -> tuple[tuple[str, ...], in
     # One cell above two may head a column of decimal commas, so it is not passed over as a title.
     if not start or (len(rows[start - 1]) == 1 and len(rows[-1]) > 2):
         return (), start
-    return tuple(map(_title, rows[start - 1])), start
+    return tuple(map(title_of, rows[start - 1])), start
 
 
 def _check_titles(path: Path, titles: list[tuple[int, list[str]]], data: list[list[str]]) -> None:
@@ -198,8 +128,4 @@ def _check_titles(path: Path, titles: list[tuple[int, list[str]]], data: list[li
 
 
 def _repeats(cells: list[str], header: tuple[str, ...]) -> bool:
-    return bool(header) and cells[-1].lower() == header[-1] and tuple(map(_title, cells)) == header
-
-
-def _title(cell: str) -> str:
-    return cell.strip("\ufeff").strip().lower()
+    return header[-1:] == (cells[-1].lower(),) and tuple(map(title_of, cells)) == header

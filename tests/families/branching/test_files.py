@@ -6,7 +6,8 @@ import pytest
 
 from dualtune import Branching, InputError
 from dualtune.families.branching.auctions import Arbitrary, Regions
-from dualtune.families.branching.cats import parse_auction
+from dualtune.families.branching.program import program
+from dualtune.formats.cats import parse_auction
 
 AUCTION = "% three bids\ngoods 2\nbids 3\ndummy 1\n\n0\t5.5\t0\t2\t#\n1\t4\t1\t2\t#\n2\t3\t1\t#\n"
 LP = """Maximize
@@ -219,5 +220,6 @@ def test_generated_auctions_resemble_those_of_cats(shared_data, folder, generato
     real = [
         Branching().read(path) for path in sorted((shared_data / "auctions" / folder).iterdir())
     ]
-    made = [parse_auction(generator.text(np.random.default_rng(seed))) for seed in range(20)]
+    texts = [generator.text(np.random.default_rng(seed)) for seed in range(20)]
+    made = [program(*parse_auction(text)) for text in texts]
     assert traits(made) == pytest.approx(traits(real), rel=0.2)

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from dualtune import InputError, Rounding
-from dualtune.families.rounding.dimacs import read_dimacs
+from dualtune.families.rounding.formula import formula_program
+from dualtune.formats.cnf import read_cnf
 
 SIZE = 5
 weights = st.integers(-9, 9) | st.sampled_from([0.5, 1e4, -1e-3])
@@ -67,7 +68,7 @@ def test_formulas_keep_every_value_and_every_hard_clause(soft, hard):
     lines = [" ".join(map(str, [weight, *clause, 0])) for weight, clause in rows]
     allowed = [x for x in product([-1, 1], repeat=SIZE) if all(holds(each, x) for each in hard)]
     try:
-        program = read_dimacs(lines, weighted_by_name=True)
+        program = formula_program(*read_cnf("\n".join(lines), weighted_by_name=True))
     except InputError as error:
         if "cannot all be satisfied" in str(error):
             assert not allowed

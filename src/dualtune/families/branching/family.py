@@ -14,7 +14,6 @@ from dualtune.families.branching import solvers
 from dualtune.families.branching.auctions import Arbitrary, Regions
 from dualtune.families.branching.best_first import BestFirst, Sweep
 from dualtune.families.branching.depth_first import DepthFirst
-from dualtune.families.branching.files import SUFFIXES, from_highs, read_program
 from dualtune.families.branching.highs import HighsEngine
 from dualtune.families.branching.kernel.engine import KernelEngine, fits
 from dualtune.families.branching.program import Program, from_milp, program
@@ -24,6 +23,8 @@ from dualtune.families.branching.rule import SCORES, Rule, rule_for, share_of_la
 from dualtune.families.branching.run import BranchingRun, as_run
 from dualtune.families.branching.tree import LARGEST_TREE, Outcome
 from dualtune.families.protocol import Complexity, Family, Generator, PilotRunner, Terms
+from dualtune.formats.model_files import MODEL_SUFFIXES, from_highs, read_model
+from dualtune.formats.opening import naming
 from dualtune.options import check_choices, option
 from dualtune.piecewise.dual import Dual, Parameter
 from dualtune.piecewise.steps import Steps
@@ -51,7 +52,7 @@ class Branching(Family[Program]):
     """Branch and bound that branches on the highest (1 − r)·score₁ + r·score₂."""
 
     _name = "branching"
-    _suffixes = SUFFIXES
+    _suffixes = MODEL_SUFFIXES
     _generators: ClassVar[Mapping[str, type[Generator]]] = {
         "arbitrary": Arbitrary,
         "regions": Regions,
@@ -94,12 +95,10 @@ class Branching(Family[Program]):
             raise InputError("only the engines scip and cplex have a usual mode")
 
     def read(self, path: str | Path) -> Program:
-        """Read a CATS auction, an MPS file or an LP file, gzipped or not."""
-        instance = read_program(Path(path))
-        try:
-            return self._accept(instance)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
+        """Read a CATS auction, an MPS file or an LP file, compressed or not."""
+        model = read_model(Path(path))
+        with naming(path):
+            return self._accept(program(*model))
 
     def solve(self, instance: Any, at: Parameter) -> BranchingRun:
         self._check_parameter(at)
@@ -165,7 +164,7 @@ class Branching(Family[Program]):
 
     def _accept(self, given: Any) -> Program:
         if isinstance(given, highspy.Highs):
-            given = from_highs(given)
+            given = program(*from_highs(given))
         elif isinstance(given, Mapping):
             given = from_milp(given)
         elif not isinstance(given, Program):

@@ -15,9 +15,9 @@ from dualtune.families.branching.relaxation import (
     Relaxation,
     child_fixings,
 )
+from dualtune.formats.model import SMALLEST_ENTRY
 from dualtune.piecewise.dual import Floats
 
-SMALLEST_ENTRY = 1e-12  # HiGHS can be told to keep none smaller
 _NO_LIMIT = 2**31 - 1
 _PLACES = {
     AT_LOWER: highspy.HighsBasisStatus.kLower,

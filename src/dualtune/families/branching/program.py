@@ -54,7 +54,6 @@ def program(
     rows: tuple[Any, Any],
     bounds: tuple[Any, Any],
     integer: Any,
-    *,
     constant: float = 0.0,
     maximize: bool = False,
 ) -> Program:

@@ -6,7 +6,8 @@ import numpy as np
 
 from dualtune.errors import InputError
 from dualtune.families.fingerprint import fingerprint
-from dualtune.families.linkage.points import NOISE, PointSet, class_numbers
+from dualtune.families.linkage.points import PointSet
+from dualtune.formats.labels import NOISE, class_numbers
 
 _MOST_NUMBERS = 500_000_000
 

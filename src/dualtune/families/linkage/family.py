@@ -9,7 +9,6 @@ import numpy as np
 
 from dualtune.checks import check_whole
 from dualtune.errors import InputError
-from dualtune.families.linkage import label_files
 from dualtune.families.linkage.costs import COSTS, cluster_count
 from dualtune.families.linkage.draws import content_hash, subsamples
 from dualtune.families.linkage.points import (
@@ -17,11 +16,13 @@ from dualtune.families.linkage.points import (
     PRECOMPUTED,
     PointSet,
     as_point_set,
+    point_set,
 )
-from dualtune.families.linkage.read import DEFAULT_LABEL, read_points
 from dualtune.families.linkage.rings import Rings
 from dualtune.families.linkage.rules import RULES, log_most_breakpoints
 from dualtune.families.protocol import Complexity, Family, Generator, Run, Terms
+from dualtune.formats.labels import without_label_files
+from dualtune.formats.point_files import DEFAULT_LABEL, POINT_SUFFIXES, read_points
 from dualtune.options import check_choices, option
 from dualtune.piecewise.dual import Dual, Floats, Interval, Parameter
 from dualtune.piecewise.steps import Steps
@@ -53,7 +54,7 @@ class Linkage(Family[Any]):
     """
 
     _name = "linkage"
-    _suffixes = (".csv", ".tsv", ".txt", ".data", ".arff", ".npy", *label_files.SUFFIXES)
+    _suffixes = POINT_SUFFIXES
     _generators: ClassVar[Mapping[str, type[Generator]]] = {"rings": Rings}
 
     rule: str = option("linear", "how two clusters' distances make a score", choices=tuple(RULES))
@@ -98,7 +99,11 @@ class Linkage(Family[Any]):
 
     def read(self, path: str | Path) -> PointSet:
         needs_labels = COSTS[self.cost].supervised or self.clusters is None
-        instance = read_points(Path(path), self.label, self.metric, needs_labels)
+        advice = "without labels, give --cost kmeans --clusters K" * needs_labels
+        points, labels, notes = read_points(
+            Path(path), self.label, self.metric == PRECOMPUTED, advice
+        )
+        instance = point_set(str(path), points, labels, self.metric, notes)
         cluster_count(instance, self.cost, self.clusters)
         return instance
 
@@ -203,7 +208,7 @@ class Linkage(Family[Any]):
 
     def _gather(self, paths: Sequence[Path]) -> Iterator[tuple[str, PointSet]]:
         chosen = None if self.label == DEFAULT_LABEL else self.label
-        return super()._gather(label_files.without_label_files(paths, chosen))
+        return super()._gather(without_label_files(paths, chosen))
 
     def _accept(self, given: Any) -> PointSet:
         return as_point_set(given, self.metric, self.label)

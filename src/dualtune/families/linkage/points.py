@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dualtune.errors import InputError
+from dualtune.formats.labels import checked_labels
 from dualtune.piecewise.dual import Floats
 from dualtune.text import counted
 
@@ -17,7 +18,6 @@ METRICS = (
     *("minkowski", "mahalanobis", "braycurtis", "canberra", "jensenshannon", "hamming", "jaccard"),
     *("dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule", PRECOMPUTED),
 )
-NOISE = -1
 
 # Distances may miss symmetry, or a zero diagonal, by this share of the largest one.
 _ROUNDING = 1e-6
@@ -98,24 +98,6 @@ def _without_names(rows: Floats) -> Floats:
         if square and part.any() and not part.diagonal().any() and _asymmetry(part) is None:
             return part
     return rows
-
-
-def class_numbers(labels: NDArray[Any], noise: Any = None) -> NDArray[np.int64]:
-    given = labels.tolist()
-    classes = [label for label in dict.fromkeys(given) if label != noise]
-    numbers = {label: number for number, label in enumerate(classes)} | {noise: NOISE}
-    return np.fromiter(map(numbers.__getitem__, given), np.int64, len(given))
-
-
-def checked_labels(source: str, labels: ArrayLike, noise: Any = None) -> NDArray[np.int64]:
-    given = np.asarray(labels)
-    if given.ndim != 1 and given.shape[1:] != (1,):
-        raise InputError(f"{source}: the labels must be a list, but have the shape {given.shape}")
-    for index, label in enumerate(given.ravel().tolist()):
-        # pandas' NA is no more equal to itself than NaN is, but it says so with another NA.
-        if label is None or (label == label) is not True:
-            raise InputError(f"{source}: the label of point {index + 1} is missing")
-    return class_numbers(given.ravel(), noise)
 
 
 def _finite_rows(source: str, points: ArrayLike) -> Floats:

@@ -4,8 +4,9 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from dualtune.families.linkage.costs import COSTS, HAMMING, KCENTER, KMEANS, KMEDIAN
-from dualtune.families.linkage.points import NOISE, PRECOMPUTED, PointSet, class_numbers
+from dualtune.families.linkage.points import PRECOMPUTED, PointSet
 from dualtune.families.linkage.prune import Integers, Tables, prune
+from dualtune.formats.labels import NOISE, class_numbers
 from dualtune.piecewise.dual import Floats
 
 

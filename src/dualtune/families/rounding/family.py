@@ -15,9 +15,9 @@ from dualtune.families.fingerprint import fingerprint
 from dualtune.families.protocol import Complexity, Family, Terms
 from dualtune.families.rounding.bound import upper_bound
 from dualtune.families.rounding.generators import GENERATORS
+from dualtune.families.rounding.instances import as_program, read_program
 from dualtune.families.rounding.outward import Outward
 from dualtune.families.rounding.program import Program
-from dualtune.families.rounding.reading import as_program, read_program
 from dualtune.families.rounding.relaxation import ascend, project, random_vectors
 from dualtune.families.rounding.run import RoundingRun
 from dualtune.families.rounding.s_linear import SLinear

@@ -3,19 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.errors import InputError
-from dualtune.families.rounding.program import Program, check_size, check_weights, from_products
-
-
-class Clause(NamedTuple):
-    literals: tuple[int, ...]  # v or -v, for a variable numbered from 1
-    weight: float | None  # None if the clause is hard
-    place: str  # for messages, such as "line 7"
+from dualtune.families.rounding.program import Program, check_weights, from_products
+from dualtune.formats.cnf import Clause
+from dualtune.formats.graph import check_size
 
 
 def listed_clauses(given: Iterable[Any]) -> list[Clause]:

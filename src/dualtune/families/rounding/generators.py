@@ -7,7 +7,8 @@ import numpy as np
 from dualtune.checks import check_whole
 from dualtune.errors import InputError
 from dualtune.families.protocol import Generator
-from dualtune.families.rounding.program import MOST_VARIABLES, Indices
+from dualtune.families.rounding.program import Indices
+from dualtune.formats.graph import MOST_NODES
 from dualtune.options import option
 
 _MOST_EDGES = 5_000_000
@@ -97,7 +98,7 @@ class Max2Sat(Generator):
     heaviest: int = option(1, "the largest weight of a clause", type=int, metavar="W")
 
     def __post_init__(self) -> None:
-        check_whole(self.variables, "variables", least=2, most=MOST_VARIABLES)
+        check_whole(self.variables, "variables", least=2, most=MOST_NODES)
         check_whole(self.clauses, "clauses", most=_MOST_EDGES)
         check_whole(self.heaviest, "the largest weight", most=10**9)
 

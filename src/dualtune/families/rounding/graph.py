@@ -1,32 +1,13 @@
 """Weighted graphs, and the three problems that are stated on one."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from dualtune.errors import InputError
-from dualtune.families.rounding.program import (
-    Indices,
-    Program,
-    check_size,
-    check_weights,
-    from_products,
-)
-from dualtune.piecewise.dual import Floats
-
-
-@dataclass(frozen=True)
-class Graph:
-    """Edges between nodes numbered from 0. In a QUBO, an edge is the term weight·y_i·y_j."""
-
-    size: int
-    first: Indices
-    second: Indices
-    weights: Floats
-    names: tuple[str, ...] | None = None
-    notes: tuple[str, ...] = ()
+from dualtune.families.rounding.program import Program, check_weights, from_products
+from dualtune.formats.graph import Graph, check_size
 
 
 def graph_program(graph: Graph, problem: str) -> Program:
@@ -58,7 +39,7 @@ def graph_program(graph: Graph, problem: str) -> Program:
     )
 
 
-def matrix_graph(matrix: Any, problem: str) -> Graph:
+def matrix_graph(matrix: Any, problem: str, notes: tuple[str, ...] = ()) -> Graph:
     """A QUBO's matrix Q as it stands, or an adjacency matrix, whole or as one triangle."""
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"the matrix must be square, not of shape {matrix.shape}")
@@ -84,7 +65,7 @@ def matrix_graph(matrix: Any, problem: str) -> Graph:
         whole = sparse.triu(whole)
     entries = whole.tocoo()
     first, second = np.array(entries.coords, dtype=np.int64)
-    return Graph(whole.shape[0], first, second, entries.data)
+    return Graph(whole.shape[0], first, second, entries.data, notes=notes)
 
 
 def networkx_graph(graph: Any) -> Graph:

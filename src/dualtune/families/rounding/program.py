@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from dualtune.errors import InputError
+from dualtune.formats.graph import Indices
 from dualtune.piecewise.dual import Floats
 
-Indices = NDArray[np.int64]
-
-MOST_VARIABLES = 5_000_000
 # Squares of sums of such weights neither overflow nor vanish.
 _LIGHTEST, _HEAVIEST = 1e-100, 1e100
 
@@ -74,13 +72,6 @@ def from_products(
     couplings.indices = couplings.indices.astype(np.int32)
     couplings.indptr = couplings.indptr.astype(np.int32)
     return Program(problem, couplings, float(constant), **details)
-
-
-def check_size(size: int, what: str) -> None:
-    if size < 1:
-        raise InputError(f"there are no {what}")
-    if size > MOST_VARIABLES:
-        raise InputError(f"{size:,} {what} are more than the limit of {MOST_VARIABLES:,}")
 
 
 def check_weights(weights: Floats) -> None:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from dualtune.errors import InputError
 from dualtune.families.table.layout import CONFIGURATIONS, FAILED, LAYOUTS, unguarded
 from dualtune.families.table.measurements import Measurements, in_natural_order
-from dualtune.formats.csv_file import Sheet, read_csv
+from dualtune.formats.csv_file import read_csv
+from dualtune.formats.sheet import Sheet
 from dualtune.piecewise.dual import Floats, Interval
 from dualtune.text import listing
 

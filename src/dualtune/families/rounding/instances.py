@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from dualtune.errors import InputError
-from dualtune.families.rounding.dimacs import read_dimacs
-from dualtune.families.rounding.edge_list import read_edge_list
 from dualtune.families.rounding.formula import formula_program, listed_clauses
 from dualtune.families.rounding.graph import graph_program, matrix_graph, networkx_graph
-from dualtune.families.rounding.matrix_market import read_matrix_market
 from dualtune.families.rounding.program import Program
+from dualtune.formats.cnf import read_cnf
+from dualtune.formats.edge_list import read_edge_list
+from dualtune.formats.matrix_market import read_matrix_market
 from dualtune.formats.opening import format_suffix, naming, read_text
 
 _MOST_CHARACTERS = 200_000_000
@@ -49,17 +49,16 @@ def as_program(given: Any, problem: str) -> Program:
 
 
 def _parse(text: str, suffix: str, problem: str) -> Program:
-    lines = text.split("\n")
-    first = next((line.strip() for line in lines if line.strip()), None)
-    if first is None:
+    if not text.strip():
         raise InputError("the file is empty")
     if problem == "max2sat":
-        return read_dimacs(lines, weighted_by_name=suffix == ".wcnf")
+        return formula_program(*read_cnf(text, weighted_by_name=suffix == ".wcnf"))
     if suffix in (".cnf", ".wcnf") or _FORMULA_HEADER.search(text):
         raise InputError("this is a formula, not a graph; give --problem max2sat")
-    if first.lower().startswith(("%%matrixmarket", "%matrixmarket")):
-        return graph_program(read_matrix_market(first, lines, problem), problem)
+    if re.match(r"(?i)\s*%%?matrixmarket", text):
+        matrix, notes = read_matrix_market(text)
+        return graph_program(matrix_graph(matrix, problem, notes), problem)
     if suffix == ".mtx":
         # Its size line would pass for an edge.
         raise InputError("a Matrix Market file must start with %%MatrixMarket")
-    return graph_program(read_edge_list(lines, problem), problem)
+    return graph_program(read_edge_list(text, qubo=problem == "qubo"), problem)

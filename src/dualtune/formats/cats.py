@@ -6,13 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from dualtune.errors import InputError
-from dualtune.families.branching.program import Program, program
+from dualtune.formats.model import Model
 
 _COUNTS = ("goods", "bids", "dummy")
 _BID = re.compile(r"(\d+) ((?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?) ((?:\d{1,15} )+)#", re.ASCII)
 
 
-def parse_auction(text: str) -> Program:
+def parse_auction(text: str) -> Model:
     """Maximise the accepted prices, selling each good at most once."""
     counts: dict[str, int] = {}
     prices: dict[str, float] = {}
@@ -41,7 +41,7 @@ def parse_auction(text: str) -> Program:
     wanted, rows = np.unique(np.concatenate(bundles), return_inverse=True)
     starts = np.cumsum([0, *map(len, bundles)])
     matrix = sparse.csc_array((np.ones(len(rows)), rows, starts), (len(wanted), len(bundles)))
-    return program(list(prices.values()), matrix, (-np.inf, 1), (0, 1), True, maximize=True)
+    return Model(list(prices.values()), matrix, (-np.inf, 1), (0, 1), True, maximize=True)
 
 
 def _check_counts(counts: dict[str, int]) -> None:

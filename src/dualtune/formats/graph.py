@@ -1,20 +1,37 @@
-"""The lines of a graph file as rows of cells, and cells as node numbers and weights."""
+"""Weighted graphs, and the rows of node numbers and weights that their files consist of."""
 
-import csv
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dualtune.errors import InputError
-from dualtune.families.rounding.program import Indices
+from dualtune.formats.rows import SPACE, filled_lines, separator_of, split_line
 from dualtune.formats.spelled_numbers import SpellingError, parse_numbers
 from dualtune.piecewise.dual import Floats
 
+Indices = NDArray[np.int64]
+
+MOST_NODES = 5_000_000
 _WHOLE = re.compile(r"\+?([0-9]{1,18})(\.0{0,2})?")
 # What NetworkX's write_edgelist puts after an edge.
 _ATTRIBUTES = re.compile(r"\{(?:'weight': (?:np\.\w+\()?([^,()]+)\)?)?\}$")
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Edges between nodes numbered from 0. In a QUBO, an edge is the term weight·y_i·y_j."""
+
+    size: int
+    first: Indices
+    second: Indices
+    weights: Floats
+    names: tuple[str, ...] | None = None
+    notes: tuple[str, ...] = ()
 
 
 class Row(NamedTuple):
@@ -25,18 +42,18 @@ class Row(NamedTuple):
         return InputError(f"line {self.line}: {cause}")
 
 
-def split_rows(lines: Sequence[str]) -> list[Row]:
+def graph_rows(text: str) -> list[Row]:
     """The lines that hold data. The last one shows the separator, which a title could not."""
-    data = [(number, _uncommented(line)) for number, line in enumerate(lines, 1)]
+    data = [(number, _uncommented(line)) for number, line in filled_lines(text, ("#", "%", "//"))]
     data = [(number, line) for number, line in data if line.strip(',;|" \t')]
-    separator = _separator(data[-1][1]) if data else None
-    return [Row(number, _cells(line, separator, number)) for number, line in data]
+    mark = separator_of(data[-1][1], spaces=True) if data else SPACE
+    # A size line keeps its spaces.
+    return [
+        Row(at, tuple(split_line(at, line, mark if mark in line else SPACE))) for at, line in data
+    ]
 
 
 def _uncommented(line: str) -> str:
-    line = line.strip()
-    if line.startswith(("#", "%", "//")):
-        return ""
     if "#" in line or "%" in line:
         line = re.split(r"\s[#%]", line)[0]
     if line.endswith("}"):
@@ -44,49 +61,19 @@ def _uncommented(line: str) -> str:
     return line
 
 
-def _separator(line: str) -> str | None:
-    """None is white space. A comma separates only where nothing else does: it may be decimal."""
-    line = re.sub(r'"[^"]*"', "0", line)
-    for mark in ";|":
-        if mark in line:
-            return mark
-    if "\t" in line:
-        return "\t" if line[0].isalpha() else None
-    spaced = len(re.sub(r"\s*,\s*", ",", line).split()) > 1
-    return "," if "," in line and (not spaced or line.count(",") > 1) else None
-
-
-def _cells(line: str, separator: str | None, number: int) -> tuple[str, ...]:
-    if separator is not None and separator not in line:
-        separator = None  # a size line keeps its spaces
-    if '"' in line:
-        text = line if separator else line.replace("\t", " ")
-        try:
-            cells = next(csv.reader([text], delimiter=separator or " ", skipinitialspace=True))
-        except csv.Error as error:
-            raise InputError(f"line {number}: {error}") from error
-    elif separator is None:
-        return tuple(line.split())
-    else:
-        cells = line.split(separator)
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return tuple(cells)
-
-
 def is_whole(cell: str) -> bool:
     return _WHOLE.fullmatch(cell) is not None
 
 
-def whole_numbers(rows: Sequence[Row], column: int, what: str) -> Indices:
-    numbers = np.empty(len(rows), dtype=np.int64)
-    for index, row in enumerate(rows):
-        cell = row.cells[column]
+def whole_numbers(rows: Sequence[Row], what: str, columns: int = 2) -> Indices:
+    """The first columns, each as a row of the result."""
+    numbers = np.empty((columns, len(rows)), dtype=np.int64)
+    for column, index in product(range(columns), range(len(rows))):
+        cell = (row := rows[index]).cells[column]
         if found := _WHOLE.fullmatch(cell):
-            numbers[index] = int(found[1])
+            numbers[column, index] = int(found[1])
         elif re.fullmatch(r"[0-9]\.[0-9]{4,20}e\+(0[0-9]|1[0-4])", cell) and float(cell) % 1 == 0:
-            numbers[index] = float(cell)  # as numpy.savetxt writes it
+            numbers[column, index] = float(cell)  # as numpy.savetxt writes it
         else:
             raise row.error(f"{what} must be a whole number of at least 0, not {cell[:40]!r}")
     return numbers
@@ -109,3 +96,10 @@ def check_width(rows: Sequence[Row], width: int, layout: str) -> None:
 def check_count(promised: int, found: int, what: str) -> None:
     if promised != found:
         raise InputError(f"the header promises {promised:,} {what}, but the file has {found:,}")
+
+
+def check_size(size: int, what: str) -> None:
+    if size < 1:
+        raise InputError(f"there are no {what}")
+    if size > MOST_NODES:
+        raise InputError(f"{size:,} {what} are more than the limit of {MOST_NODES:,}")

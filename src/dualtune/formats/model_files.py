@@ -1,4 +1,4 @@
-"""Programs from files. MPS and LP files go through HiGHS, and no doubt of its is passed over."""
+"""Models from files. HiGHS parses MPS and LP, and a warning that it lost something is an error."""
 
 import re
 from pathlib import Path
@@ -9,14 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from dualtune.errors import InputError
-from dualtune.families.branching.cats import parse_auction
-from dualtune.families.branching.highs import SMALLEST_ENTRY
-from dualtune.families.branching.lp_text import mend_columns, plain_lp
-from dualtune.families.branching.mps_text import check_mps, plain_mps, without_spaces_in_names
-from dualtune.families.branching.program import Program, program
+from dualtune.formats.cats import parse_auction
+from dualtune.formats.lp import mend_columns, plain_lp
+from dualtune.formats.model import SMALLEST_ENTRY, Model
+from dualtune.formats.mps import check_mps, plain_mps, without_spaces_in_names
 from dualtune.formats.opening import format_suffix, naming, read_text
 
-SUFFIXES = (".txt", ".cats", ".mps", ".lp")
+MODEL_SUFFIXES = (".txt", ".cats", ".mps", ".lp")
 _LARGEST_FILE = 2**30
 
 # Warnings after which the model is still the one in the file.
@@ -25,7 +24,7 @@ _HARMLESS = re.compile(r"inconsistent bounds|the coefficients are summed", re.IG
 _STRAY_BYTES = {0xDC00 + byte: byte for byte in range(128, 256)}
 
 
-def read_program(path: Path) -> Program:
+def read_model(path: Path) -> Model:
     text = read_text(path, _LARGEST_FILE, errors="surrogateescape")
     with naming(path):
         if not text.strip():
@@ -33,7 +32,7 @@ def read_program(path: Path) -> Program:
         return {".mps": _parse_mps, ".lp": _parse_lp}.get(format_suffix(path), parse_auction)(text)
 
 
-def _parse_mps(text: str) -> Program:
+def _parse_mps(text: str) -> Model:
     text = plain_mps(text)
     highs, doubts = _load(text, ".mps")
     if any("switching to fixed format" in doubt for doubt in doubts):
@@ -44,7 +43,7 @@ def _parse_mps(text: str) -> Program:
     return from_highs(highs)
 
 
-def _parse_lp(text: str) -> Program:
+def _parse_lp(text: str) -> Model:
     text = plain_lp(text)
     highs, doubts = _load(text, ".lp")
     _refuse_if_in_doubt(doubts, text)
@@ -91,7 +90,7 @@ def _refuse_if_in_doubt(doubts: list[str], text: str) -> None:
     raise InputError(f"HiGHS cannot read it whole: {doubts[0][:200]}")
 
 
-def from_highs(highs: highspy.Highs) -> Program:
+def from_highs(highs: highspy.Highs) -> Model:
     if highs.getHessianNumNz():
         raise InputError("the model has a quadratic objective, which is not supported")
     if highs.getNumLinearObjectives():
@@ -105,7 +104,7 @@ def from_highs(highs: highspy.Highs) -> Program:
     matrix = (sparse.csc_array if by_column else sparse.csr_array)(
         (entries.value_, entries.index_, entries.start_), shape=(lp.num_row_, lp.num_col_)
     )
-    return program(
+    return Model(
         lp.col_cost_,
         matrix,
         (lp.row_lower_, lp.row_upper_),

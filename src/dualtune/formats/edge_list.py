@@ -2,21 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from dualtune.errors import InputError
-from dualtune.families.rounding.graph import Graph
-from dualtune.families.rounding.program import Indices, check_size
-from dualtune.families.rounding.rows import (
+from dualtune.formats.graph import (
+    Graph,
+    Indices,
     Row,
     check_count,
+    check_size,
     check_width,
+    graph_rows,
     is_whole,
-    split_rows,
     weights_in,
     whole_numbers,
 )
@@ -30,10 +30,11 @@ _ROW_TITLES = ("id", "index", "edge", "edge_id")  # of a column that numbers the
 _TOP = 200  # rows among which titles and headers are sought
 
 
-def read_edge_list(lines: Sequence[str], problem: str) -> Graph:
-    if lines and re.match(r"%\s*bip\b", lines[0]):
+def read_edge_list(text: str, qubo: bool) -> Graph:
+    """With `qubo`, the lines are entries of a matrix Q, and each edge returned is a term."""
+    if re.match(r"%[ \t]*bip\b", text):
         raise InputError("a bipartite KONECT file numbers each side from 1; number the nodes apart")
-    rows = split_rows(lines)
+    rows = graph_rows(text)
     notes: list[str] = []
     for row in rows[:_TOP]:
         if row.cells[:2] == ("p", "qubo") and len(row.cells) > 3:
@@ -55,7 +56,7 @@ def read_edge_list(lines: Sequence[str], problem: str) -> Graph:
     else:
         size, ends, names = _implied_nodes(rows, notes, headed=rows[0].line > first_line)
     graph = Graph(size, ends[0], ends[1], weights, names, tuple(notes))
-    if problem == "qubo":
+    if qubo:
         return _qubo_terms(graph, rows, sized=header is not None)
     if not header and _is_mirrored(graph):
         return _one_way(graph, "Every edge is listed in both directions, and counts once.")
@@ -138,8 +139,8 @@ def _size_line(rows: list[Row], notes: list[str]) -> tuple[Row | None, list[Row]
     if not rest or len(rest[0].cells) != 2:
         return top, rest
     check_width(rest, 2, "node node")
-    size, count = (int(whole_numbers([top], column, "a count")[0]) for column in (0, 1))
-    largest = max(whole_numbers(rest, column, "a node").max() for column in (0, 1))
+    size, count = whole_numbers([top], "a count").ravel().tolist()
+    largest = whole_numbers(rest, "a node").max()
     if count == len(rest) and size >= largest:
         notes.append("The first line fits the counts of nodes and edges, so it is not an edge.")
         return top, rest
@@ -173,10 +174,10 @@ def _is_small_matrix(rows: list[Row]) -> bool:
 
 
 def _declared_nodes(header: Row, rows: list[Row], notes: list[str]) -> tuple[int, Indices]:
-    size, count = (int(whole_numbers([header], column, "a count")[0]) for column in (0, 1))
+    size, count = whole_numbers([header], "a count").ravel().tolist()
     check_size(size, "nodes")
     check_count(count, len(rows), "edges")
-    ends = np.array([whole_numbers(rows, column, "a node") for column in (0, 1)])
+    ends = whole_numbers(rows, "a node")
     base = int(ends.min(initial=1))
     beyond = np.flatnonzero(ends.max(axis=0) >= size + base)
     if len(beyond):
@@ -204,7 +205,7 @@ def _implied_nodes(
         if len(plain) < len(place):
             notes.append("Some names differ only in case or punctuation; they are different nodes.")
         return len(place), np.array([place[cell] for cell in cells]).reshape(-1, 2).T, tuple(place)
-    ends = np.array([whole_numbers(rows, column, "a node") for column in (0, 1)])
+    ends = whole_numbers(rows, "a node")
     used = np.unique(ends)
     if used[-1] > 10 * len(used) + 100:
         notes.append("Most node numbers are unused; a solution lists the others in rising order.")

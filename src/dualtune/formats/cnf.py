@@ -1,20 +1,25 @@
 """DIMACS CNF, WCNF with a `p` line, and the WCNF of 2022, where `h` marks a hard clause."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
 from dualtune.errors import InputError
-from dualtune.families.rounding.formula import Clause, formula_program
-from dualtune.families.rounding.program import Program
-from dualtune.families.rounding.rows import check_count
+from dualtune.formats.graph import check_count
+from dualtune.formats.rows import filled_lines
 
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,3})?"
 _HEADER = re.compile(rf"p (w?cnf) ([0-9]{{1,18}}) ([0-9]{{1,18}})(?: ({_NUMBER}))?")
 _WEIGHT = re.compile(_NUMBER)
 _LITERAL = re.compile(r"[-+]?[0-9]{1,18}")
 _COMMENT = re.compile(r"(?:^|\s)[c#%]")
+
+
+class Clause(NamedTuple):
+    literals: tuple[int, ...]  # v or -v, for a variable numbered from 1
+    weight: float | None  # None if the clause is hard
+    place: str  # for messages, such as "line 7"
 
 
 class _Header(NamedTuple):
@@ -24,8 +29,9 @@ class _Header(NamedTuple):
     top: Decimal | None = None  # the weight of hard clauses, which may be past a float's precision
 
 
-def read_dimacs(lines: Sequence[str], weighted_by_name: bool) -> Program:
-    rows = list(_words(lines))
+def read_cnf(text: str, weighted_by_name: bool) -> tuple[list[Clause], int | None]:
+    """The clauses, and the number of variables if the file states it."""
+    rows = list(_words(text))
     if rows and rows[0][1][0] == "p":
         header = _header(*rows.pop(0))
     elif weighted_by_name or any(words[0] == "h" for _, words in rows):
@@ -38,13 +44,12 @@ def read_dimacs(lines: Sequence[str], weighted_by_name: bool) -> Program:
     clauses = list(_clauses(rows, header))
     if header.clauses is not None:
         check_count(header.clauses, len(clauses), "clauses")
-    return formula_program(clauses, header.variables)
+    return clauses, header.variables
 
 
-def _words(lines: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+def _words(text: str) -> Iterator[tuple[int, list[str]]]:
     closing = False
-    for number, line in enumerate(lines, 1):
-        line = line.lower().strip()
+    for number, line in filled_lines(text.lower()):
         words = (line if line[:1] == "p" else _COMMENT.split(line, maxsplit=1)[0]).split()
         # SATLIB's files end with a line "%" and a line "0".
         if words and not (closing and words == ["0"]):
