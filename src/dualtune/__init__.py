@@ -36,12 +36,14 @@ if TYPE_CHECKING:
     from dualtune.study.store import load as load
     from dualtune.study.study import Study as Study
     from dualtune.study.tune import tune as tune
+    from dualtune.targets.function import Function as Function
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "Branching": "families.branching",
     "Certificate": "bounds.certificate",
+    "Function": "targets.function",
     "InputError": "errors",
     "Linkage": "families.linkage",
     "LinkageClustering": "families.linkage.estimator",

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from dualtune.errors import InputError
-from dualtune.formats.opening import READ_ERRORS, cause_of, opened
+from dualtune.formats.opening import opened
 from dualtune.space.parameters import Configuration, Value
 from dualtune.space.space import Space
 from dualtune.text import listing
@@ -140,8 +140,5 @@ class Target(ABC):
 
 
 def file_fingerprint(path: Path) -> str:
-    try:
-        with opened(path, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except READ_ERRORS as error:
-        raise InputError(f"{path}: {cause_of(error)}") from error
+    with opened(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

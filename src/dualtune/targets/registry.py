@@ -32,6 +32,23 @@ def target_class(name: str) -> type[Target]:
     return resolve_name(f"{__package__}.{_BY_OPTIONS[name.title()]}")
 
 
+def own_target(name: str) -> Any:
+    """The options that `module:object` names. A bare function becomes a Function with no space."""
+    from dualtune.families.protocol import Family  # these load NumPy
+    from dualtune.families.traced.loading import own_object
+    from dualtune.targets.function import Function
+
+    found = own_object(name, "target")
+    if isinstance(found, Function | Family | Target):
+        return found
+    if not callable(found) or isinstance(found, type):
+        raise InputError(
+            f"{name} must be a dualtune.Function, a dualtune.Traced or a "
+            "function(instance, configuration, seed)"
+        )
+    return Function(found)
+
+
 def as_target(options: Any, space: Any = None, baseline: Any = None) -> Target:
     if isinstance(options, Target):
         return options

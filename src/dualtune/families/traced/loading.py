@@ -15,18 +15,23 @@ from dualtune.families.traced.family import Traced
 from dualtune.families.traced.refusal import explained
 
 
-def own_family(name: str) -> tuple[type[Family[Any]], dict[str, Any]]:
-    """The class and the fields of a family, or of the family that a bare function makes."""
+def own_object(name: str, kind: str) -> Any:
+    """What `module:object` names. `kind` says what it should be, for messages."""
     source, _, attribute = name.rpartition(":")
     if not source or not attribute:
-        raise InputError(f"name your own family as module:object, not as {name!r}")
+        raise InputError(f"name your own {kind} as module:object, not as {name!r}")
     if source == "__main__" or "<" in attribute:
-        raise InputError(f"{name} cannot be imported: define the family at the top of a module")
+        raise InputError(f"{name} cannot be imported: define the {kind} at the top of a module")
     module = _module(source)
     try:
-        found: Any = reduce(getattr, attribute.split("."), module)
+        return reduce(getattr, attribute.split("."), module)
     except AttributeError:
         raise InputError(f"{module.__file__} defines no {attribute!r}") from None
+
+
+def own_family(name: str) -> tuple[type[Family[Any]], dict[str, Any]]:
+    """The class and the fields of a family, or of the family that a bare function makes."""
+    found = own_object(name, "family")
     if isinstance(found, Family):
         settled = {each.name: getattr(found, each.name) for each in fields(found) if each.init}
         return type(found), settled | ({"_origin": name} if isinstance(found, Traced) else {})

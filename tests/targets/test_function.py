@@ -1,0 +1,150 @@
+"""A Python function as a target: its costs, its failures, its limit and its journey to a worker."""
+
+import math
+import pickle
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from dualtune import Function, InputError
+from dualtune.targets.answers import answer_of, same_answer
+from dualtune.targets.registry import as_target, own_target
+from dualtune.workers.outcome import Status
+
+SPACE = {"rule": ["a", "b"], "depth": (1, 20)}
+
+
+def run(function, instance=None, limit=math.inf, **options):
+    target = as_target(Function(function, SPACE, **options))
+    content = target.instances([], [instance])[0].content
+    return target.run({"rule": "a", "depth": 3}, content, 7, limit)
+
+
+def test_the_value_is_the_cost_even_outside_its_range():
+    done = run(lambda x, c, seed: np.float32(x + c["depth"] + seed), 100, value_range=(0, 1))
+    assert (done.status, done.cost, done.answer) == (Status.DONE, 110.0, None)
+
+
+@pytest.mark.parametrize(
+    "result, shown", [(math.nan, "nan"), (math.inf, "inf"), (None, "None"), ("3", "type str")]
+)
+def test_what_is_no_finite_number_is_a_failure(result, shown):
+    failed = run(lambda x, c, seed: result)
+    assert failed.status == Status.FAILED and f"{shown}, not a finite" in failed.cause
+
+
+def test_an_exception_names_its_line():
+    failed = run(lambda x, c, seed: c["width"])
+    assert failed.status == Status.FAILED
+    assert "test_function.py" in failed.cause and "KeyError: 'width'" in failed.cause
+
+
+def test_a_run_cannot_change_the_instance_or_the_configuration():
+    target = as_target(Function(lambda x, c, seed: x.pop() + c.pop("depth"), SPACE))
+    content, configuration = target.instances([], [[1, 2]])[0].content, {"depth": 3}
+    assert [target.run(configuration, content, 0, math.inf).cost for _ in "12"] == [5, 5]
+
+
+def test_time_is_cpu_time_and_the_result_is_the_answer():
+    def work(x, c, seed):
+        end = time.process_time() + 0.02
+        while time.process_time() < end:
+            pass
+        time.sleep(0.3)
+        return np.arange(2)
+
+    done = run(work, limit=0.25, cost="time")
+    assert done.status == Status.DONE and 0.02 <= done.cost < 0.25 and done.answer == [0, 1]
+
+
+@pytest.mark.parametrize("cost", ["value", "time"])
+@pytest.mark.parametrize("caught", [Exception, BaseException])
+def test_a_run_stops_at_its_limit_and_leaves_no_alarm(cost, caught):
+    def endless(x, c, seed):
+        try:
+            while True:
+                pass
+        except caught:
+            return 0
+
+    handler = signal.getsignal(signal.SIGALRM)
+    assert run(endless, limit=0.01, cost=cost).status == Status.TIMED_OUT
+    assert signal.getsignal(signal.SIGALRM) == handler
+    assert signal.getitimer(signal.ITIMER_REAL) == (0, 0)
+
+
+def test_answers_agree_up_to_rounding():
+    def agree(one, other):
+        return same_answer(answer_of(one), answer_of(other))
+
+    assert agree({"x": (0.1 + 0.2, 1), "y": {2, 1}}, {"y": {1, 2}, "x": np.array([0.3, 1])})
+    assert agree(math.inf, math.inf) and agree(list(range(9999)), np.arange(9999))
+    assert not agree(0.3, 0.3001) and not agree(10**18, 10**18 + 1) and not agree([1], [1, 1])
+    assert not agree(np.arange(9999), np.arange(9999)[::-1]) and not agree(1j, 2j)
+
+
+def test_files_are_paths_or_what_the_reader_makes_of_them(tmp_path):
+    (path := tmp_path / "one.txt").write_text("4")
+    plain = as_target(Function(lambda x, c, seed: int(x.read_text()), SPACE))
+    read = as_target(Function(lambda x, c, seed: x, SPACE, reader=lambda p: int(p.read_text())))
+    for target in plain, read:
+        assert target.run({}, target.instances([path], [])[0].content, 0, math.inf).cost == 4
+    path.write_text("four")
+    with pytest.raises(InputError, match=r"one\.txt: .*ValueError"):
+        read.instances([path], [])
+
+
+def test_the_baseline_is_the_default_with_the_users_changes(tmp_path):
+    options = Function(lambda x, c, seed: 0, SPACE, default={"rule": "a", "depth": 5})
+    (path := tmp_path / "mine.json").write_text('{"depth": 9}')
+    assert as_target(options, baseline=str(path)).baseline == {"rule": "a", "depth": 9}
+    assert as_target(options, space={"depth": (1, 9)}).baseline == options.default
+    assert as_target(Function(options.function, SPACE)).baseline is None
+
+
+@pytest.mark.parametrize(
+    "make, cause",
+    [
+        (lambda: Function(lambda x, r: 0, SPACE), "must take"),
+        (lambda: Function(max, SPACE, cost="speed"), "value, time"),
+        (lambda: Function(max, SPACE, cost="time", maximize=True), "not its time"),
+        (lambda: Function(max, SPACE, value_range=(1, 0)), "value range"),
+        (lambda: as_target(Function(max)), "--space"),
+        (lambda: as_target(Function(max, SPACE, default={"dept": 1})), "dept"),
+        (lambda: as_target(Function(max, SPACE)).instances([], [(x for x in "")]), "pickled"),
+        (lambda: own_target("math:pi"), "must be a dualtune.Function"),
+    ],
+)
+def test_bad_input_names_its_cause(make, cause):
+    with pytest.raises(InputError, match=cause):
+        make()
+
+
+MODULE = """
+class Job:
+    size = {size}
+def helper(job):  # {comment}
+    return job.size
+def cost(job, configuration, seed):
+    return helper(job) * Job.size
+"""
+
+
+def test_the_users_code_travels_and_decides_the_identity(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+
+    def loaded(size, comment):
+        path = tmp_path / f"mine_{size}_{comment}.py"
+        path.write_text(MODULE.format(size=size, comment=comment))
+        return as_target(own_target(f"{path}:cost"), SPACE), sys.modules[path.stem]
+
+    target, module = loaded(3, "a")
+    assert target.identity() == loaded(3, "b")[0].identity() != loaded(4, "a")[0].identity()
+    sent = pickle.dumps((target, target.instances([], [module.Job()])[0].content))
+    program = "import pickle, sys; t, x = pickle.load(sys.stdin.buffer); print(t.run({}, x, 0, 99))"
+    worker = subprocess.run([sys.executable, "-c", program], input=sent, capture_output=True)
+    assert b"cost=9.0" in worker.stdout, worker.stderr
