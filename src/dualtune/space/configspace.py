@@ -8,8 +8,9 @@ import io
 import operator
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,21 @@ _COMPARISONS = {
     "GreaterThanEquals": (">=", operator.ge),
 }
 _CLASS_NAME = re.compile(r"(?:Forbidden)?(\w+?)(?:Condition|Clause|Relation|Conjunction)")
-_NEW_PCS = re.compile(r"^\s*[^\s#]+\s+(real|integer|categorical|ordinal)\s*[\[{]", re.MULTILINE)
+# ConfigSpace skips a line or a line's end that it cannot read, so each line must look like these.
+_PCS_PARAMETER = re.compile(
+    r"[^\s\[{|]++\s*+(?P<type>real|integer|categorical|ordinal)?\s*+"
+    r"(\{[^{}]*\}\s*\[[^\]]*\]|\[[^\]]*\]\s*\[[^\]]*\]\s*(?(type)(log)?|(il?|li?)?))"
+)
+_PCS_CONDITION = r"[^\s|]+\s+(?:in\s*\{[^{}]*\}|(?:[=!]=|[<>])\s*[^\s,|]+)"
+_PCS_OTHER = re.compile(
+    rf"[^\s|]+\s*\|\s*{_PCS_CONDITION}(\s*(&&|\|\|)\s*{_PCS_CONDITION})*"
+    r"|\{[^{}]*\}|(?i:conditionals|forbidden):"
+)
+
+
+def is_pcs(text: str) -> bool:
+    """Whether the text opens as PCS does. Such files are often named .txt, like irace's."""
+    return any(_PCS_PARAMETER.fullmatch(line) for _, line in islice(_pcs_lines(text), 1))
 
 
 def read(text: str, suffix: str) -> Space:
@@ -58,7 +73,23 @@ def read(text: str, suffix: str) -> Space:
 def _read_pcs(text: str) -> Any:
     from ConfigSpace.read_and_write import pcs, pcs_new
 
-    return (pcs_new if _NEW_PCS.search(text) else pcs).read(text.split("\n"))
+    lines, reader = [], pcs
+    for number, line in _pcs_lines(text):
+        parameter = _PCS_PARAMETER.fullmatch(line)
+        if not (parameter or _PCS_OTHER.fullmatch(line)):
+            raise InputError(
+                f"line {number}: not a parameter, a condition or a forbidden clause of the PCS "
+                f"format: {printable(line[:80])}"
+            )
+        reader = pcs_new if parameter and parameter["type"] else reader
+        lines.append(line)
+    return reader.read(lines)
+
+
+def _pcs_lines(text: str) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if words := re.sub("[\"']", "", line.partition("#")[0]).split():
+            yield number, " ".join(words)
 
 
 def converted(space: Any) -> Space:

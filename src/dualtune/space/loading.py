@@ -9,6 +9,7 @@ from typing import Any
 from dualtune.errors import InputError
 from dualtune.formats.opening import format_suffix, naming, read_text
 from dualtune.space import configspace
+from dualtune.space.irace_parameters import read_parameters
 from dualtune.space.parameters import Choice, Parameter, Range
 from dualtune.space.space import Space
 
@@ -33,7 +34,9 @@ def as_space(given: Any) -> Space:
 def _read(path: Path) -> Space:
     text = read_text(path, MOST_BYTES)
     with naming(path):
-        return configspace.read(text, format_suffix(path))
+        if format_suffix(path) in configspace.SUFFIXES or configspace.is_pcs(text):
+            return configspace.read(text, format_suffix(path))
+        return read_parameters(text)
 
 
 def _parameter(name: Any, values: Any) -> Parameter:
@@ -41,12 +44,6 @@ def _parameter(name: Any, values: Any) -> Parameter:
         raise InputError(f"a parameter's name must be text, not {name!r}")
     if isinstance(values, list):
         return Choice(name=name, values=configspace.plain_values(name, values))
-    if isinstance(values, range):
-        return (
-            Choice(name=name, values=tuple(values), ordered=True)
-            if values.step != 1
-            else (Range(name=name, low=values.start, high=values.stop - 1, integer=True))
-        )
     if isinstance(values, tuple) and len(values) >= 2 and values[2:] in ((), ("log",)):
         ends = values[:2]
         if all(isinstance(end, Real) and not isinstance(end, bool) for end in ends):
