@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from dualtune.errors import InputError
+from dualtune.formats.columns import title_of
 from dualtune.formats.opening import naming, opened, read_text
 from dualtune.formats.rows import SPACE, filled_lines, separator_of, split_line, trimmed
-from dualtune.formats.sheet import MOST_BYTES, Sheet, sheet_of, title_of
+from dualtune.formats.sheet import MOST_BYTES, Sheet, sheet_of
 from dualtune.formats.spelled_numbers import is_number
 
 _TOP = 200  # lines among which the header is sought
@@ -44,20 +45,25 @@ def read_columns(path: Path, header_with: Collection[str]) -> Sheet:
     if not lines or re.search("[,;|]", lines[-1][1]) or _tabs_separate(lines):
         return read_csv(path, header_with=header_with)
     with naming(path):
-        rows = [(number, split_line(number, line, SPACE)) for number, line in lines]
+        rows = [
+            (number, split_line(number, line.partition(" # ")[0], SPACE)) for number, line in lines
+        ]
     first, wanted = rows[0][1], set(map(title_of, header_with))
     if not any(map(is_number, first)) or wanted & set(map(title_of, first)):
         return sheet_of(path, first, rows[1:])
     # NumPy's savetxt writes its header as a comment.
     above = every[: every.index(lines[0])]
-    titles = above[-1][1].lstrip("#").lower().split() if above else []
-    named = wanted & set(titles) and len(titles) == len(first)
+    titles = re.findall(r"[^#,\s]+", above[-1][1]) if above else []
+    titles = titles[1:] if titles[:1] and titles[0].endswith(":") else titles
+    named = len(titles) == len(first) and not any(map(is_number, titles))
     return sheet_of(path, titles if named else [], rows)
 
 
 def _tabs_separate(lines: list[tuple[int, str]]) -> bool:
     """Whether spaces are inside cells, as in a label of two words."""
     aligned = re.compile(r"^[-+.\d]+ +[-+.\d]|\t\s|\s\t")
+    if any("\t\t" in line for _, line in lines):  # a tab more keeps a short number's row aligned
+        return False
     return all("\t" in line and not aligned.search(line) for _, line in lines[-3:])
 
 
@@ -98,7 +104,8 @@ def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[tuple[in
 
 def _header(rows: list[list[str]], names: set[str]) -> tuple[tuple[str, ...], int]:
     """The header, and the position of the first row of data."""
-    for at, cells in enumerate(rows):
+    # A comment with the names counts only where no other row has them.
+    for at, cells in sorted(enumerate(rows), key=lambda row: row[1][0].startswith("#")):
         if names and names <= set(map(title_of, cells)):
             return tuple(map(title_of, cells)), at + 1
     numeric = [at for at, cell in enumerate(rows[-1]) if is_number(cell)] if rows else []

@@ -1,6 +1,7 @@
 """Labels as class numbers: from a column, from a file beside the points, or from memory."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
@@ -14,6 +15,7 @@ from dualtune.formats.npy import read_npy
 from dualtune.formats.opening import COMPRESSIONS, format_suffix, read_text, uncompressed
 from dualtune.formats.rows import filled_lines
 from dualtune.formats.sheet import MOST_BYTES, Sheet, sheet_of
+from dualtune.formats.spelled_numbers import is_number
 from dualtune.text import printable
 
 NOISE = -1
@@ -74,18 +76,25 @@ def _label_sheet(path: Path) -> Sheet:
 
 def labels_in(sheet: Sheet, column: int, noisy: bool, notes: list[str]) -> NDArray[np.int64]:
     texts = sheet.texts(column)
-    names: dict[str, Any] = dict.fromkeys(texts)
-    for text in names:
-        if text.lower() in MISSING:
+    names = {text: _plain_text(text) for text in dict.fromkeys(texts)}
+    known = set(names.values())
+    for text, name in names.items():
+        if name.lower() in MISSING:
             raise sheet.error(texts.index(text), f"the label is missing ({text})")
+        # "b # checked" is b with a comment, but "Team # 1" may be a label of its own.
+        bare = re.split(r" [#%] ", name)[0]
         # 1 and 1.0 are one class, but long codes keep all their digits.
-        names[text] = _plain_number(" ".join(text.split()))
+        names[text] = _plain_number(bare if bare in known or is_number(bare) else name)
     spellings = {text.casefold(): text for text in names}
     for text in names:
         if names[twin := spellings[text.casefold()]] != names[text]:
             notes.append(f"The labels {printable(text)} and {printable(twin)} are two classes.")
             break
     return class_numbers(np.array([names[text] for text in texts]), "0" if noisy else None)
+
+
+def _plain_text(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def _plain_number(text: str) -> str:
@@ -109,4 +118,7 @@ def checked_labels(source: str, labels: ArrayLike, noise: Any = None) -> NDArray
         # pandas' NA is no more equal to itself than NaN is, but it says so with another NA.
         if label is None or (label == label) is not True:
             raise InputError(f"{source}: the label of point {index + 1} is missing")
+    if given.dtype.kind in "UO":
+        plain = [unicodedata.normalize("NFC", x) if isinstance(x, str) else x for x in given.flat]
+        given = np.fromiter(plain, object)
     return class_numbers(given.ravel(), noise)

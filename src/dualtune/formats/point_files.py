@@ -1,23 +1,24 @@
 """Files of points: which columns are coordinates, and where the labels are."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.errors import InputError
 from dualtune.formats.arff import read_arff
+from dualtune.formats.columns import column_list, find_columns
 from dualtune.formats.csv_file import read_columns, read_csv
+from dualtune.formats.facts import Facts
 from dualtune.formats.labels import MISSING, find_label_file, labels_in, read_label_file
 from dualtune.formats.npy import read_npy
-from dualtune.formats.opening import format_suffix
+from dualtune.formats.opening import format_suffix, naming
 from dualtune.formats.sheet import Sheet
 from dualtune.formats.spelled_numbers import is_number
-from dualtune.piecewise.dual import Floats
 from dualtune.text import listing, printable
 
 DEFAULT_LABEL = "label"
@@ -28,26 +29,51 @@ _NO_COORDINATE = re.compile(
 )
 
 
+class Points(NamedTuple):
+    numbers: NDArray[Any]  # a row for each point
+    labels: NDArray[np.int64] | None
+    notes: tuple[str, ...]  # on doubtful readings
+    facts: Facts  # which columns were used
+
+
 def read_points(
-    path: Path, label: str, distances: bool, if_unlabelled: str
-) -> tuple[NDArray[Any], NDArray[np.int64] | None, tuple[str, ...]]:
-    """The coordinates, the class numbers, and notes on doubtful readings.
+    path: Path, label: str, ignore: Sequence[str], distances: bool, if_unlabelled: str
+) -> Points:
+    """Read a file of points, and their labels.
 
     Args:
         path: The file.
         label: The labels' column, by name or number, or their file.
+        ignore: The columns to leave out, by name or number.
         distances: Whether the file is a matrix of distances, which may name its rows.
         if_unlabelled: What to advise if there are no labels, or "" if none are needed.
     """
     notes: list[str] = []
+    header: tuple[str, ...]
     if format_suffix(path) == ".npy":
-        return read_npy(path), _labels_beside(path, label, if_unlabelled, (), notes), tuple(notes)
-    sheet, column = _sheet(path, label, distances)
-    if column is None:
-        labels = _labels_beside(path, label, if_unlabelled, sheet.header, notes)
+        sheet, column, header, cells = None, None, (), read_npy(path)
     else:
-        labels = labels_in(sheet, column, False, notes)
-    return _coordinates(sheet, column, distances, notes), labels, tuple(notes)
+        sheet, column = _sheet(path, label, distances)
+        header, cells = sheet.header, sheet.cells
+    width = cells.shape[1] if cells.ndim == 2 else 0
+    with naming(path):
+        left_out = find_columns(ignore, header, width)
+    if column in left_out and label != DEFAULT_LABEL:
+        raise InputError(f"{path}: column {label} holds the labels, so it cannot be ignored")
+    if sheet and column is not None and column not in left_out:
+        labels, place = labels_in(sheet, column, False, notes), column_list([column], header)
+        facts = {"label column": place}
+    else:
+        beside = _label_file(path, label, if_unlabelled, header)
+        labels = read_label_file(beside, notes) if beside else None
+        facts = {"labels": "in a file of their own" if beside else "none"}
+    used = [at for at in range(width) if at != column and at not in left_out]
+    if sheet:
+        used = _coordinates(sheet, used, distances, notes)
+    numbers = sheet.numbers(used) if sheet else cells[:, used] if left_out else cells
+    facts["distance columns" if distances else "coordinate columns"] = column_list(used, header)
+    facts["left out"] = column_list(set(range(width)) - {*used, column}, header)
+    return Points(numbers, labels, tuple(notes), facts)
 
 
 def _sheet(path: Path, label: str, distances: bool) -> tuple[Sheet, int | None]:
@@ -86,8 +112,8 @@ def _only_first_is_whole(sheet: Sheet) -> bool:
     return len(sheet.cells) > 9 and next(whole) and not any(whole)
 
 
-def _coordinates(sheet: Sheet, label: int | None, distances: bool, notes: list[str]) -> Floats:
-    columns = [column for column in range(sheet.cells.shape[1]) if column != label]
+def _coordinates(sheet: Sheet, columns: list[int], distances: bool, notes: list[str]) -> list[int]:
+    """These columns, without a first one that names the rows."""
     first = sheet.cells[:, 0].tolist()
     if columns[:1] == [0] and sheet.header:
         names_rows = distances and len(columns) == len(first) + 1
@@ -99,7 +125,7 @@ def _coordinates(sheet: Sheet, label: int | None, distances: bool, notes: list[s
         raise InputError(f"{sheet.path}: there is no column of coordinates")
     if not distances:
         notes += _doubts(sheet, columns)
-    return sheet.numbers(columns)
+    return columns
 
 
 def _doubts(sheet: Sheet, columns: list[int]) -> Iterator[str]:
@@ -108,9 +134,9 @@ def _doubts(sheet: Sheet, columns: list[int]) -> Iterator[str]:
         title = sheet.header[column] if sheet.header else ""
         name = f"The column {printable(title) or column + 1}"
         if len(sheet.cells) > 9 and _counts(sheet.cells[:, column]):
-            yield f"{name} counts the rows, yet it was taken for a coordinate."
+            yield f"{name} counts the rows, yet it was taken for a coordinate (see --ignore)."
         elif _NO_COORDINATE.fullmatch(title):
-            yield f"{name} was taken for a coordinate."
+            yield f"{name} was taken for a coordinate (see --ignore)."
     if not sheet.header:
         if len(columns) > 1 and _counts(sheet.cells[0]):
             yield "The first row counts the columns, yet it was taken for a point."
@@ -124,9 +150,7 @@ def _counts(cells: Iterable[str]) -> bool:
     )
 
 
-def _labels_beside(
-    path: Path, label: str, advice: str, header: tuple[str, ...], notes: list[str]
-) -> NDArray[np.int64] | None:
+def _label_file(path: Path, label: str, advice: str, header: tuple[str, ...]) -> Path | None:
     chosen = None if label == DEFAULT_LABEL else label
     beside = find_label_file(path, chosen)
     if beside is None:
@@ -139,4 +163,4 @@ def _labels_beside(
         )
     if beside.samefile(path):
         raise InputError(f"{path}: this file holds labels; give the file with the points")
-    return read_label_file(beside, notes)
+    return beside

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.errors import InputError
+from dualtune.formats.columns import title_of
 from dualtune.formats.rows import SPACE
 from dualtune.formats.spelled_numbers import SpellingError, parse_numbers
 from dualtune.piecewise.dual import Floats
@@ -100,7 +101,3 @@ def sheet_of(
         numbers.append(np.array([number for number, _ in block], dtype=np.int64))
     titles = tuple(map(title_of, header))
     return Sheet(path, titles, np.concatenate(blocks), np.concatenate(numbers), separator)
-
-
-def title_of(cell: str) -> str:
-    return cell.strip("\ufeff").strip().lower()

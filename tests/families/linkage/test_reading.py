@@ -69,6 +69,15 @@ def write(tmp_path):
         ({"p.txt": CLEAN.replace(",", " ").replace(" a", ' "a"', 1)}, "label"),
         ({"p.txt": "# " + CLEAN.replace(",", " ").replace("2.25", f"{2.25:.18e}")}, "label"),
         ({"p.arff": CLASS_FIRST}, "label"),
+        ({"p.csv": "# " + CLEAN}, "label"),
+        ({"p.csv": "#label,x,y\na,0.5,1\na,2.25,-1\nb,5,0\nb,9,1500.5\n"}, "label"),
+        ({"p.txt": "# Columns: " + CLEAN.replace(",", " ")}, "label"),
+        ({"p.csv": CLEAN.replace("-1,a", "-1,a # checked")}, "label"),
+        ({"p.txt": CLEAN.replace(",", " ").replace("-1 a", "-1 a # checked")}, "label"),
+        ({"p.csv": CLEAN.replace(",a", ",Team # 1").replace(",b", ",Team # 2")}, "label"),
+        ({"p.txt": BARE, "p.labels": "1 # the first\n1\n2\n2\n"}, "label"),
+        ({"p.npy": POINTS, "p.labels.npy": np.array(["\xe9", "e\u0301", "b", "b"])}, "label"),
+        ({"p.arff": ARFF.replace("'a, A'", "'5% \"a\"'").replace("b}", '"b"} % it\'s')}, "label"),
         ({"p.arff": ARFF}, "label"),
         ({"p.arff.gz": ARFF.replace("\n", "\r\n")}, "KIND"),
         ({"p.data.gz": BARE, "p.labels0.gz": "2\n2\n1\n1\n"}, "label"),
@@ -102,6 +111,10 @@ def test_each_format_gives_the_same_instance(write, tmp_path, files, label):
         ("p.csv", CLEAN, ["--metric", "precomputed"], "square matrix, not 4 rows of 2"),
         ("p.csv", "x,y,label\n1,2,a\n0,0,b\n3,1,b\n", ["--metric", "cosine"], "points 1 and 2"),
         ("p.data", BARE, [], "no label file"),
+        ("p.csv", CLEAN, ["--ignore", "z"], "no column 'z': give one of x, y, label, or a number"),
+        ("p.csv", CLEAN, ["--ignore", 4], "a number from 1 to 3"),
+        ("p.csv", CLEAN, ["--ignore", "x,2"], "no column of coordinates"),
+        ("p.csv", CLEAN, ["--ignore", 3, "--label", 3], "holds the labels"),
         ("p.data", "?,?,a\n1,2,a\n3,4,b\n", ["--label", 3], "first row has missing values"),
         ("p.txt", "nan nan\n" + BARE, [], "first row has missing values"),
         ("p.data", "", [], "no row of data"),
@@ -207,6 +220,23 @@ def test_doubtful_readings_are_said(cli, write, header, row, note):
     rows = [row.format(at, at % 3, "aAb"[at % 3]) for at in range(12)]
     path = write("p.csv", "\n".join([header, *rows]))
     assert note in cli.text("curve", "linkage", path, "--cost", "kmeans", "--clusters", 2)
+
+
+@pytest.mark.parametrize("ignore", ["Name, when", "1,4", ["name", 4], np.array([1, 4])])
+def test_ignored_columns_may_hold_anything(write, ignore):
+    rows = [f"p,{x},{y},today,{at // 2}" for at, (x, y) in enumerate(POINTS)]
+    family = Linkage(ignore=ignore)
+    instance = family.read(write("p.csv", "\n".join(["name,x,y,when,label", *rows])))
+    assert instance.points.tolist() == POINTS.tolist()
+    assert family._describe([instance]) == (
+        "Read 1 point set (points: 4; classes: 2; label column: label; coordinate columns: x, y; "
+        "left out: name, when)."
+    )
+
+
+def test_a_column_of_an_array_can_be_ignored(write):
+    family = Linkage(ignore=1, cost="kmeans", clusters=2)
+    assert family.read(write("p.npy", POINTS)).points.tolist() == POINTS[:, 1:].tolist()
 
 
 def test_the_column_numbers_of_pandas_are_titles(write):

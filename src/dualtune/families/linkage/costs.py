@@ -30,7 +30,7 @@ COSTS = {
 
 def cluster_count(instance: PointSet, cost: str, clusters: int | None) -> int:
     """How many clusters the pruning has, or an InputError if there is no such pruning."""
-    source, points, classes = instance._source, len(instance.points), instance._classes
+    source, points, classes = instance.origin.name, len(instance.points), instance.classes
     if instance.labels is None and COSTS[cost].supervised:
         raise InputError(
             f"{source}: the {cost} cost needs labels. Give (points, labels), or another cost"

@@ -33,13 +33,13 @@ def distance_matrix(instance: PointSet, metric: str) -> Floats:
         with np.errstate(all="ignore"):
             distances = pdist(instance.points, metric)
     except ValueError as error:
-        raise InputError(f"{instance._source}: no {metric} distances: {error}") from error
+        raise InputError(f"{instance.origin.name}: no {metric} distances: {error}") from error
     if not 0 <= distances.min() <= distances.max() < np.inf:
         matrix = squareform(distances)
         one, other = np.argwhere(~np.isfinite(matrix) | (matrix < 0))[0]
         raise InputError(
-            f"{instance._source}: the {metric} distance between points {one + 1} and {other + 1} "
-            f"is {matrix[one, other]:g}; choose another metric"
+            f"{instance.origin.name}: the {metric} distance between points {one + 1} and "
+            f"{other + 1} is {matrix[one, other]:g}; choose another metric"
         )
     blur = 4 * np.spacing(np.abs(instance.points).max()) if metric in _NORMS else 0.0
     return squareform(_with_ties(distances, blur))

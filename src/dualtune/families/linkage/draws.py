@@ -1,6 +1,7 @@
 """Independent instances from one data set, or from a few."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def subsamples(
     for source in sources:
         if size >= len(source.points):
             raise InputError(
-                f"{source._source}: --subsample must be below its {len(source.points):,} points"
+                f"{source.origin.name}: --subsample must be below its {len(source.points):,} points"
             )
         width = size if distances else source.points.shape[1]
         if count * size * width > _MOST_NUMBERS:
@@ -40,6 +41,6 @@ def subsamples(
         rows = rng.choice(len(source.points), size, replace=False)
         points = source.points[np.ix_(rows, rows) if distances else rows]
         labels = None if source.labels is None else class_numbers(source.labels[rows], NOISE)
-        name = f"{source._source} (draw {number})"
-        drawn.append(PointSet(points, labels, name, source._notes, _drawn=True))
+        name = f"{source.origin.name} (draw {number})"
+        drawn.append(PointSet(points, labels, replace(source.origin, name=name, drawn=True)))
     return drawn

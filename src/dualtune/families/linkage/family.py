@@ -14,6 +14,7 @@ from dualtune.families.linkage.draws import content_hash, subsamples
 from dualtune.families.linkage.points import (
     METRICS,
     PRECOMPUTED,
+    Origin,
     PointSet,
     as_point_set,
     point_set,
@@ -21,6 +22,8 @@ from dualtune.families.linkage.points import (
 from dualtune.families.linkage.rings import Rings
 from dualtune.families.linkage.rules import RULES, log_most_breakpoints
 from dualtune.families.protocol import Complexity, Family, Generator, Run, Terms
+from dualtune.formats.columns import column_names, ignore_option
+from dualtune.formats.facts import describe
 from dualtune.formats.labels import without_label_files
 from dualtune.formats.point_files import DEFAULT_LABEL, POINT_SUFFIXES, read_points
 from dualtune.options import check_choices, option
@@ -51,6 +54,18 @@ class Linkage(Family[Any]):
     """Merge the nearest clusters under a rule with the parameter α, then prune the tree.
 
     An instance in memory is `(points, labels)`, or `points` alone if the cost needs no labels.
+
+    Args:
+        interval: The range of α. By default it is the rule's own.
+        rule: How the distances between two clusters make a score.
+        cost: What the pruning minimises.
+        clusters: How many clusters to prune to. By default, as many as there are classes.
+        label: The labels' column, by name or number from 1, or their file.
+        metric: A metric of SciPy's `pdist`, or "precomputed". By default it is Euclidean.
+        subsample: Tune on random draws of this many points from the input.
+        draws: How many such draws to make.
+        seed: Decides the draws.
+        ignore: Columns of a file to leave out, by name or number from 1.
     """
 
     _name = "linkage"
@@ -73,10 +88,12 @@ class Linkage(Family[Any]):
     )
     draws: int | None = option(None, f"how many draws (default: {_DRAWS})", type=int, metavar="N")
     seed: int = 0
+    ignore: Sequence[str | int] | str | int | None = ignore_option()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choices(self)
+        object.__setattr__(self, "ignore", column_names(self.ignore))
         check_whole(self.seed, "the seed", least=0)
         if not isinstance(self.label, str) or not self.label.strip():
             raise InputError(f"the label must be text that names a column, not {self.label!r}")
@@ -98,21 +115,22 @@ class Linkage(Family[Any]):
             )
 
     def read(self, path: str | Path) -> PointSet:
+        """The points in the file at `path`, with their labels."""
         needs_labels = COSTS[self.cost].supervised or self.clusters is None
         advice = "without labels, give --cost kmeans --clusters K" * needs_labels
-        points, labels, notes = read_points(
-            Path(path), self.label, self.metric == PRECOMPUTED, advice
-        )
-        instance = point_set(str(path), points, labels, self.metric, notes)
+        ignore, distances = column_names(self.ignore) or (), self.metric == PRECOMPUTED
+        found = read_points(Path(path), self.label, ignore, distances, advice)
+        origin = Origin(str(path), found.notes, found.facts)
+        instance = point_set(origin, found.numbers, found.labels, self.metric)
         cluster_count(instance, self.cost, self.clusters)
         return instance
 
     def solve(self, instance: Any, at: Parameter) -> Clustering:
-        """The best pruning's cost, with each point's cluster as the solution."""
+        """The best pruning's cost for `instance` at α = `at`, and each point's cluster."""
         return self._cluster(instance, at)[0]
 
     def tree(self, instance: Any, at: Parameter) -> Floats:
-        """The whole tree as a SciPy linkage matrix. It needs no labels."""
+        """The tree of `instance` at α = `at` as a SciPy linkage matrix. It needs no labels."""
         from dualtune.families.linkage import runs
 
         self._check_parameter(at)
@@ -121,6 +139,7 @@ class Linkage(Family[Any]):
         return runs.scipy_matrix(merges, scores)
 
     def dual(self, instance: Any) -> Steps:
+        """The best pruning's cost for `instance` at every α."""
         from dualtune.families.linkage import runs
 
         instance = self._sized(instance, _MOST_IN_A_DUAL)
@@ -128,7 +147,7 @@ class Linkage(Family[Any]):
         return runs.dual(instance, self._metric, self.rule, self._interval, self.cost, clusters)
 
     def draw(self, *data: Any) -> list[PointSet]:
-        """`draws` instances of `subsample` points, each from one of the data sets at random."""
+        """`draws` instances of `subsample` points, each from a random one of the sets in `data`."""
         if self.subsample is None or not data:
             raise InputError("drawing needs data, and a family with subsample=SIZE")
         sources = [self._accept(given) for given in data]
@@ -160,15 +179,15 @@ class Linkage(Family[Any]):
         instance = self._accept(given)
         if len(instance.points) > most:
             raise InputError(
-                f"{instance._source}: {len(instance.points):,} points pass the limit of {most:,}. "
-                "Tune on draws from them, with --subsample SIZE --draws N"
+                f"{instance.origin.name}: {len(instance.points):,} points pass the limit of "
+                f"{most:,}. Tune on draws from them, with --subsample SIZE --draws N"
             )
         return instance
 
     def _remarks(self, instance: PointSet) -> tuple[str, ...]:
-        if self.subsample is None or instance._drawn:
-            return instance._notes
-        return (*instance._notes, "This is the whole data set: only tuning draws subsamples.")
+        if self.subsample is None or instance.origin.drawn:
+            return instance.origin.notes
+        return (*instance.origin.notes, "This is the whole data set: only tuning draws subsamples.")
 
     def _terms(self) -> Terms:
         cost, (low, high) = COSTS[self.cost], self._interval
@@ -199,7 +218,8 @@ class Linkage(Family[Any]):
 
     def _settings(self) -> dict[str, Any]:
         # Without the number of draws, a stored study can take more of them.
-        left_out = ("draws",) if self.subsample else ("draws", "seed")
+        left_out: tuple[str, ...] = ("draws",) if self.subsample else ("draws", "seed")
+        left_out += () if self.ignore else ("ignore",)  # as in studies from before that option
         settings = super()._settings() | {"metric": self._metric}
         return {name: value for name, value in settings.items() if name not in left_out}
 
@@ -210,19 +230,26 @@ class Linkage(Family[Any]):
         chosen = None if self.label == DEFAULT_LABEL else self.label
         return super()._gather(without_label_files(paths, chosen))
 
+    def _describe(self, instances: Sequence[PointSet]) -> str:
+        facts = [
+            {"points": len(each.points), "classes": each.classes or "", **each.origin.facts}
+            for each in instances
+        ]
+        return describe("point set", facts)
+
     def _accept(self, given: Any) -> PointSet:
         return as_point_set(given, self.metric, self.label)
 
     def _drawn(self, named: list[tuple[str, PointSet]]) -> list[tuple[str, PointSet]]:
-        instances = [replace(instance, _source=name) for name, instance in named]
+        instances = [replace(each, origin=replace(each.origin, name=name)) for name, each in named]
         if self.subsample and not all(map(self._is_draw, instances)):
             instances = self.draw(*instances)
         for instance in instances:
             cluster_count(self._sized(instance, _MOST_IN_A_DUAL), self.cost, self.clusters)
-        return [(instance._source, instance) for instance in instances]
+        return [(instance.origin.name, instance) for instance in instances]
 
     def _is_draw(self, instance: PointSet) -> bool:
-        return instance._drawn and len(instance.points) == self.subsample
+        return instance.origin.drawn and len(instance.points) == self.subsample
 
     def _complexity(self, instance: Any) -> Complexity:
         points = len(self._accept(instance).points)

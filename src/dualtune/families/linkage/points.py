@@ -1,6 +1,6 @@
 """An instance: points, or the distances between them, and perhaps their classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dualtune.errors import InputError
+from dualtune.formats.facts import Facts
 from dualtune.formats.labels import checked_labels
 from dualtune.piecewise.dual import Floats
 from dualtune.text import counted
@@ -23,16 +24,22 @@ METRICS = (
 _ROUNDING = 1e-6
 
 
+@dataclass(frozen=True)
+class Origin:
+    name: str  # what messages call the instance
+    notes: tuple[str, ...] = ()
+    facts: Facts = field(default_factory=dict)  # which columns of a file were used
+    drawn: bool = False  # whether it is a subsample
+
+
 @dataclass(frozen=True, eq=False)
 class PointSet:
     points: Floats  # a row of coordinates, or of distances, for each point
     labels: NDArray[np.int64] | None  # classes from 0 in order of appearance, or NOISE
-    _source: str  # what messages call it
-    _notes: tuple[str, ...] = ()
-    _drawn: bool = False  # whether it is a subsample
+    origin: Origin
 
     @property
-    def _classes(self) -> int:
+    def classes(self) -> int:
         return 0 if self.labels is None else int(self.labels.max()) + 1
 
 
@@ -54,7 +61,7 @@ def as_point_set(given: Any, metric: str | None, label: str) -> PointSet:
                 f"the points have a column {title!r}: give (the other columns, that column)"
             )
     classes = None if labels is None else checked_labels("the data", labels)
-    return point_set("the data", points, classes, metric)
+    return point_set(Origin("the data"), points, classes, metric)
 
 
 def _is_pair(given: Any) -> bool:
@@ -67,13 +74,10 @@ def _is_pair(given: Any) -> bool:
 
 
 def point_set(
-    source: str,
-    points: ArrayLike,
-    labels: NDArray[np.int64] | None,
-    metric: str | None,
-    notes: tuple[str, ...] = (),
+    origin: Origin, points: ArrayLike, labels: NDArray[np.int64] | None, metric: str | None
 ) -> PointSet:
     """Check an instance. `metric` is None if the user has not said what the numbers are."""
+    source, notes = origin.name, origin.notes
     rows = _finite_rows(source, points)
     if metric in (None, PRECOMPUTED):
         rows = _without_names(rows)
@@ -88,7 +92,7 @@ def point_set(
         notes += ("The matrix is square, and its rows were taken for points, not distances.",)
     if labels is not None and len(labels) != len(rows):
         raise InputError(f"{source}: {len(rows):,} points, but {counted(len(labels), 'label')}")
-    return PointSet(rows, labels, source, notes)
+    return PointSet(rows, labels, replace(origin, notes=notes))
 
 
 def _without_names(rows: Floats) -> Floats:

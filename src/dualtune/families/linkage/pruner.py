@@ -16,7 +16,7 @@ class Pruner:
     ) -> None:
         code, nodes = COSTS[cost].code, 2 * len(distances) - 1
         # Clusters beyond the classes are matched to classes that have no point.
-        classes = max(instance._classes, clusters if code == HAMMING else 1)
+        classes = max(instance.classes, clusters if code == HAMMING else 1)
         if COSTS[cost].supervised:
             assert instance.labels is not None
             leaves = instance.labels[:, None] == np.arange(classes)

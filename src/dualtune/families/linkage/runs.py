@@ -23,7 +23,7 @@ def grow(
     try:
         return distances, *tree_at(distances, RULES[rule].code, float(at), interval[1])
     except InputError as error:
-        raise InputError(f"{instance._source}: {error}") from error
+        raise InputError(f"{instance.origin.name}: {error}") from error
 
 
 def dual(
@@ -40,7 +40,7 @@ def dual(
                 starts.append(start)
                 values.append(value)
     except InputError as error:
-        raise InputError(f"{instance._source}: {error}") from error
+        raise InputError(f"{instance.origin.name}: {error}") from error
     return Steps([*starts, interval[1]], values)
 
 
