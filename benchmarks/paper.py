@@ -21,6 +21,7 @@ from dualtune.bounds.forecast import forecasts
 from dualtune.bounds.sample import Sample
 from dualtune.bounds.srm import Srm
 from dualtune.report.progress import progress_bar
+from dualtune.study.result import data_of
 
 CAP, DELTA, EPSILON = 8000, 0.01, 0.1
 # The auctions, their variables, the scores, the paper's factor, and the cap that this implies.
@@ -85,7 +86,7 @@ def main():
             result = dualtune.tune(family, files, out=arguments.out / out, progress=progress)
         duals, title = result.study.duals, f"{folder}, {'/'.join(scores)}"
         pieces = [dual.pieces for dual in duals]
-        seconds = sum(record.seconds for record in result.study._records)
+        seconds = sum(record.seconds for record in data_of(result).records)
         print(
             f"{title}: {len(duals)} duals in {seconds:.0f} s, with {np.median(pieces):.0f} pieces "
             f"(median) to {max(pieces)}; {sum(d.values.max() == CAP for d in duals)} reach the cap"

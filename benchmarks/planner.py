@@ -13,6 +13,7 @@ import numpy as np
 
 import dualtune
 from dualtune.bounds.forecast import forecasts
+from dualtune.study.result import data_of
 from dualtune.study.sample import sample_of
 
 PAPER = ("srm", "max-pieces", "worst-case")
@@ -33,10 +34,12 @@ def main():
         f"\nband needs {best / estimates.needed['band']:.0f} times fewer than the paper's best.\n"
     )
 
-    records, rng = study._records, np.random.default_rng(0)
+    records, rng = data_of(study).records, np.random.default_rng(0)
     picks = [rng.permutation(len(records))[: len(records) // 2] for _ in range(HALVES)]
-    halves = [replace(study, _records=tuple(records[k] for k in pick)) for pick in picks]
-    made = [forecasts(sample_of(half), 0.01, len(study._terms.customary))[0] for half in halves]
+    halves = [replace(data_of(study), records=tuple(records[k] for k in pick)) for pick in picks]
+    made = [
+        forecasts(sample_of(half), 0.01, len(data_of(study).terms.customary))[0] for half in halves
+    ]
     print(f"ε measured on {len(records)}, and forecast from {HALVES} random halves of them:")
     for name in [name for name in made[0] if name != "holdout"]:
         measured = study.certify(method=name).epsilon

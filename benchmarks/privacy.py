@@ -15,6 +15,7 @@ import dualtune
 from dualtune.learn.exponential_mechanism import exponents, gap_bound, total_losses
 from dualtune.learn.optimum import mean_curve
 from dualtune.study.private import GRID
+from dualtune.study.result import data_of
 
 
 def report(label, duals, terms):
@@ -36,7 +37,7 @@ def main():
     print("Expected cost in % of the value range")
     for folder in sys.argv[1:]:
         study = dualtune.load(folder)
-        report(folder, study.duals, study._terms)
+        report(folder, study.duals, data_of(study).terms)
     if not sys.argv[1:]:
         example = runpy.run_path(str(Path(__file__).parents[1] / "examples/independent_set.py"))
         family, rng = example["family"], np.random.default_rng(0)

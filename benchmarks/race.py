@@ -25,6 +25,7 @@ from sklearn.datasets import load_digits
 from threadpoolctl import threadpool_limits
 
 import dualtune
+from dualtune.study.result import data_of
 
 
 # A rival is a generator that yields its current pick after each step.
@@ -116,7 +117,7 @@ def _default(family):
 
 def race(ax, family, instances, training, arguments):
     study = dualtune.tune(family, instances, out=arguments.out / family._name).study
-    by_content = {record.fingerprint: record.dual for record in study._records}
+    by_content = {record.fingerprint: record.dual for record in data_of(study).records}
     duals = [by_content[family._fingerprint(instance)] for instance in instances]
     family._warm_up()
     runs = [one_seed(family, instances, duals, training, seed) for seed in range(arguments.seeds)]

@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 
 from dualtune import Steps, Table
+from dualtune.study.data import Record
 from dualtune.study.manifest import Manifest, Member
 from dualtune.study.store import writing
-from dualtune.study.study import Record
 
 PIECES = 500
 BARE = """

@@ -18,6 +18,7 @@ import numpy as np
 
 import dualtune
 from dualtune.study.export import write_table
+from dualtune.study.result import data_of
 
 FAMILY = dualtune.Table(value_range=(0, 1000), default=0.8)
 
@@ -36,7 +37,7 @@ def seconds(work, *arguments):
 
 def export(study, path):
     with path.open("w", newline="") as file:
-        write_table(study, file)
+        write_table(data_of(study), file)
 
 
 def read(path):

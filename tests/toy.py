@@ -45,3 +45,10 @@ class Threshold(Family):
     def _after_pilot(self, pilot, run_all):
         runs = run_all(self, [(instance, 0.0) for instance in pilot])
         return replace(self, cap=int(2 * max(run.value for run in runs)))
+
+
+def changed(study, **changes):
+    """A copy of a study with other data."""
+    from dualtune.study.result import Study, data_of  # workers need the family alone
+
+    return Study(replace(data_of(study), **changes))

@@ -33,8 +33,8 @@ if TYPE_CHECKING:
     from dualtune.study.plan import plan as plan
     from dualtune.study.private import tune_privately as tune_privately
     from dualtune.study.result import Result as Result
-    from dualtune.study.store import load as load
-    from dualtune.study.study import Study as Study
+    from dualtune.study.result import Study as Study
+    from dualtune.study.result import load as load
     from dualtune.study.tune import tune as tune
     from dualtune.targets.function import Function as Function
 
@@ -52,7 +52,7 @@ _HOMES = {
     "Result": "study.result",
     "Rounding": "families.rounding",
     "Steps": "piecewise.steps",
-    "Study": "study.study",
+    "Study": "study.result",
     "Table": "families.table",
     "Traced": "families.traced",
     "approximate": "piecewise.approximate",
@@ -62,7 +62,7 @@ _HOMES = {
     "check_family": "families.contract",
     "dispersion": "learn.dispersion",
     "distance": "piecewise.distance",
-    "load": "study.store",
+    "load": "study.result",
     "plan": "study.plan",
     "trace": "families.traced.trace",
     "tune": "study.tune",

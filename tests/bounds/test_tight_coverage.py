@@ -10,8 +10,8 @@ from scipy.stats import binom
 
 from dualtune import Steps, Study
 from dualtune.families.protocol import Terms
-from dualtune.study.result import certify_study
-from dualtune.study.study import Record
+from dualtune.study.data import Record, StudyData
+from dualtune.study.result import certify_study, data_of
 
 
 def certified(rows, delta, method, maximize=False, customary=()):
@@ -24,12 +24,12 @@ def certified(rows, delta, method, maximize=False, customary=()):
     records = tuple(
         Record(name, "", Steps(edges, row)) for name, row in zip(names, seen, strict=False)
     )
-    study = Study(family="table", settings={}, seed=0, _terms=terms, _records=records)
+    study = Study(StudyData(family="table", settings={}, seed=0, terms=terms, records=records))
 
     def holdout(points):
         return names, rows[:, np.array(points, dtype=int)]
 
-    return certify_study(study, delta, holdout=None if method == "band" else holdout)
+    return certify_study(data_of(study), delta, holdout=None if method == "band" else holdout)
 
 
 @pytest.mark.parametrize("method", ["band", "holdout"])

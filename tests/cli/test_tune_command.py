@@ -3,6 +3,7 @@ import shlex
 import pytest
 
 from dualtune import load
+from dualtune.study.result import data_of
 
 
 @pytest.fixture
@@ -18,7 +19,13 @@ def test_out_keeps_the_study_its_command_and_its_page(cli, words, tmp_path):
     answer = cli.json(*words, "--time-limit", "60")
     study = load(tmp_path / "study")
     assert (answer["instances"], answer["parameter"]) == (3, 0.8)
-    assert shlex.split(study._command) == ["dualtune", *words, "--time-limit", "60", "--json"]
+    assert shlex.split(data_of(study).command) == [
+        "dualtune",
+        *words,
+        "--time-limit",
+        "60",
+        "--json",
+    ]
     assert "r = 0.8" in (tmp_path / "study" / "report.html").read_text()
     assert "cap 10, not 20" in cli.error(*words, "--cap", "20")
     assert "seed 0, not 1" in cli.error(*words, "--seed", "1")

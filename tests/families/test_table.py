@@ -8,6 +8,7 @@ import pytest
 import dualtune
 from dualtune import InputError, Quadratics, Steps, Table
 from dualtune.study.replay import replay
+from dualtune.study.result import data_of
 
 STEPS = """instance,start,end,value
 a,0,0.25,8.5
@@ -242,7 +243,7 @@ def test_the_upper_end_of_a_range_keeps_the_value_that_the_table_gives_it():
     steps = Steps([0, 0.25, 0.5, 1], [0.5, 1, 0])
     result = dualtune.tune(family, [(name, steps) for name in range(100)], jobs=1)
     assert (result.parameter, result.mean) == (0.5, 0) and "Use r = 0.5," in result.summary()
-    assert replay(result.study).best == 0.5
+    assert replay(data_of(result.study)).best == 0.5
     inner = result.study.certify(at=0.125)
     assert inner.against.gain_at_least <= -0.5 and inner.excess_at_most >= 0.5
     curved = Quadratics([0, 0.5, 1], [[1, 0, 0], [0, 0.1, 0]])

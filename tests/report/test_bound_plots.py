@@ -1,16 +1,15 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from toy import Threshold
+from toy import Threshold, changed
 
 from dualtune import Steps, paper, tune
 from dualtune.report.plot_approximation import plot_approximation
 from dualtune.report.plot_bounds import plot_bounds
 from dualtune.report.plot_tradeoff import plot_tradeoff
+from dualtune.study.data import Record
+from dualtune.study.result import data_of
 from dualtune.study.sample import sample_for_plots
-from dualtune.study.study import Record
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +41,6 @@ def test_the_approximation_is_drawn_with_its_error():
 
 
 def test_a_large_study_is_thinned_but_keeps_its_share_of_failures(study):
-    records = study._records * 90 + (Record("x", "", None, "crash"),) * 500
-    sample = sample_for_plots(replace(study, _records=records))
+    records = data_of(study).records * 90 + (Record("x", "", None, "crash"),) * 500
+    sample = sample_for_plots(data_of(changed(study, records=records)))
     assert len(sample) == 500 and sample.failed_share == pytest.approx(0.1)

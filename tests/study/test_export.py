@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from toy import Threshold
+from toy import Threshold, changed
 
 import dualtune
 from dualtune.families.table.layout import guarded, unguarded
 from dualtune.study.export import write_table
+from dualtune.study.result import data_of
 
 HOSTILE = ["=1+1", "<script>alert(1)</script>", "+1", "-2", "@A1", "'=3", 'a;=1+1,"b"', "#7"]
 FIGURES = ["parameter", "interval", "instances", "mean", "lower", "upper", "epsilon", "against"]
@@ -20,7 +21,7 @@ FIGURES = ["parameter", "interval", "instances", "mean", "lower", "upper", "epsi
 def _read_back(study, tmp_path, **options):
     path = tmp_path / "duals.csv"
     with path.open("w", encoding="utf-8", newline="") as file:
-        write_table(study, file)
+        write_table(data_of(study), file)
     return dualtune.tune(dualtune.Table(**options), path, jobs=1)
 
 
@@ -40,7 +41,7 @@ def test_quadratic_duals_read_back_exactly(tmp_path):
     rng = np.random.default_rng(0)
     matrices = [each + each.T for each in rng.normal(size=(12, 6, 6))]
     first = dualtune.tune(dualtune.Rounding(hyperplanes=2), matrices, jobs=1)
-    defaults = list(first.study._terms.customary.values())
+    defaults = list(data_of(first).terms.customary.values())
     again = _read_back(first.study, tmp_path, value_range=(0, 1), maximize=True, default=defaults)
     assert set(again.study.duals) == set(first.study.duals)
     assert [getattr(again, key) for key in FIGURES] == [getattr(first, key) for key in FIGURES]
@@ -63,8 +64,10 @@ def test_hostile_names_are_text_in_a_spreadsheet_and_read_back_as_they_were(tmp_
 def test_names_that_would_collide_stay_apart(tmp_path):
     names = ["a", "a", "a (2)", " a", "x\ny", r"x\ny", "", "\t=1"]
     study = dualtune.tune(Threshold(), np.linspace(0.1, 0.9, len(names)), jobs=1).study
-    records = [replace(each, name=name) for each, name in zip(study._records, names, strict=True)]
-    again = _read_back(replace(study, _records=tuple(records)), tmp_path, value_range=(0, 10))
+    records = [
+        replace(each, name=name) for each, name in zip(data_of(study).records, names, strict=True)
+    ]
+    again = _read_back(changed(study, records=tuple(records)), tmp_path, value_range=(0, 10))
     assert set(again.study.duals) == set(study.duals)
     assert len((tmp_path / "duals.csv").read_text().splitlines()) == 1 + 2 * len(names)
 

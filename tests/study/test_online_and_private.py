@@ -1,18 +1,17 @@
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from toy import Threshold
+from toy import Threshold, changed
 
-from dualtune import Branching, InputError, Linkage, Rounding, Steps, tune, tune_privately
+from dualtune import Branching, InputError, Linkage, Rounding, Steps, Study, tune, tune_privately
 from dualtune.families.protocol import Terms
 from dualtune.plots import plot_regret
-from dualtune.study.manifest import PENDING
+from dualtune.study.data import PENDING, Record, StudyData
 from dualtune.study.replay import replay
-from dualtune.study.study import Record, Study
+from dualtune.study.result import data_of
 
 NUMBERS = np.random.default_rng(0).uniform(0.2, 0.8, 200).tolist()
 
@@ -28,7 +27,7 @@ def stored(tmp_path_factory):
 def study_of(duals, **terms):
     records = tuple(Record(f"n{i}", f"{i:04d}", dual) for i, dual in enumerate(duals))
     terms = Terms("r", duals[0].domain, "score", "points", (0, 10), **terms)
-    return Study(family="any", settings={}, seed=0, _terms=terms, _records=records)
+    return Study(StudyData(family="any", settings={}, seed=0, terms=terms, records=records))
 
 
 def listed():
@@ -48,10 +47,14 @@ def test_online_reports_regret_against_the_best_and_the_default(stored, cli, fee
 
 def test_the_seed_alone_decides_a_replay():
     study = tune(Threshold(), [*NUMBERS, -1.0], jobs=1).study
-    shuffled = replace(study, _records=study._records[::-1])
-    assert (replay(study, "bandit").regrets == replay(shuffled, "bandit").regrets).all()
-    assert (replay(study, "bandit").regrets != replay(study, "bandit", seed=1).regrets).any()
-    assert "1 failed instance" in replay(study).summary()
+    shuffled = changed(study, records=data_of(study).records[::-1])
+    assert (
+        replay(data_of(study), "bandit").regrets == replay(data_of(shuffled), "bandit").regrets
+    ).all()
+    assert (
+        replay(data_of(study), "bandit").regrets != replay(data_of(study), "bandit", seed=1).regrets
+    ).any()
+    assert "1 failed instance" in replay(data_of(study)).summary()
 
 
 @pytest.mark.parametrize(
@@ -59,7 +62,7 @@ def test_the_seed_alone_decides_a_replay():
     [("full", (150 * np.log(6)) ** 0.5), ("bandit", (1800 * np.log(3)) ** 0.5)],
 )
 def test_a_list_of_configurations_needs_no_dispersion(feedback, bound):
-    result = replay(listed(), feedback)._json()
+    result = replay(data_of(listed()), feedback)._json()
     assert (result["best"], result["dispersion"]) == ("b", None)
     assert result["against"] == {"parameter": "c", "regret": pytest.approx(120)}
     assert 0 < result["regret"] < result["bound"] <= bound * (1 + 1e-9)
@@ -68,7 +71,7 @@ def test_a_list_of_configurations_needs_no_dispersion(feedback, bound):
 def test_the_plot_shows_the_replay():
     ax = plot_regret(listed(), ax=Figure().subplots())
     ends = {line.get_label(): line.get_ydata()[-1] for line in ax.lines}
-    result = replay(listed())._json()
+    result = replay(data_of(listed()))._json()
     assert ends == pytest.approx(
         {"online": result["regret"], "c": 120, "bound": result["bound"], "best fixed value": 0}
     )
@@ -86,10 +89,10 @@ def test_both_work_on_each_built_in_family(family, generator, tmp_path, cli):
     cli.text("generate", *generator, "--count", 6, "--out", tmp_path)
     result = tune(family, tmp_path, jobs=1)
     for feedback in ("full", "bandit"):
-        replayed = replay(result.study, feedback)._json()
+        replayed = replay(data_of(result.study), feedback)._json()
         assert replayed["rounds"] == 6 and abs(replayed["regret"]) < replayed["bound"]
     # With hardly any privacy, the release is as good as the grid allows.
-    release, (low, high) = tune_privately(result, 1e9), result.study._terms.interval
+    release, (low, high) = tune_privately(result, 1e9), data_of(result).terms.interval
     grid = np.linspace(low, high, 2001)[1::2]
     means = np.mean([dual([release.parameter, *grid]) for dual in result.study.duals], axis=0)
     best = means.max() if result.maximize else means.min()
@@ -140,7 +143,9 @@ def test_a_bad_privacy_level_is_refused(stored, cli, privacy):
 
 
 def test_studies_that_would_break_the_promise_are_refused():
-    unfinished = replace(listed(), _records=(*listed()._records, Record("x", "x", None, PENDING)))
+    unfinished = changed(
+        listed(), records=(*data_of(listed()).records, Record("x", "x", None, PENDING))
+    )
     studies = {
         "pilot": tune(Threshold(cap=None), NUMBERS[:20], jobs=1),
         "copies were dropped": tune(Threshold(), [0.3, 0.3, 0.5], duplicates="drop", jobs=1),
@@ -151,7 +156,7 @@ def test_studies_that_would_break_the_promise_are_refused():
         with pytest.raises(InputError, match=cause):
             tune_privately(study, 1)
     with pytest.raises(InputError, match="unfinished"):
-        replay(unfinished)
+        replay(data_of(unfinished))
 
 
 @pytest.mark.parametrize("page", ["online.md", "privacy.md"])

@@ -3,12 +3,12 @@ from functools import partial
 
 import numpy as np
 import pytest
-from toy import Threshold
+from toy import Threshold, changed
 
 from dualtune import InputError, paper, plan, tune
 from dualtune.bounds.methods import METHODS
-from dualtune.study.manifest import PENDING
-from dualtune.study.study import Record
+from dualtune.study.data import PENDING, Record
+from dualtune.study.result import data_of
 
 NUMBERS = np.random.default_rng(0).uniform(0.2, 0.8, 3000).tolist()
 
@@ -30,20 +30,22 @@ def test_the_planned_number_of_instances_gives_about_that_epsilon(cli, tuned):
 
 
 def test_time_is_the_mean_time_of_a_dual(tuned):
-    records = tuple(replace(record, seconds=90) for record in tuned[1]._records)
-    found = plan(replace(tuned[1], _records=records), 0.1)
+    records = tuple(replace(record, seconds=90) for record in data_of(tuned[1]).records)
+    found = plan(changed(tuned[1], records=records), 0.1)
     assert found.seconds["band"] == 90 * found.needed["band"]
     assert "hours" in found.summary() and "not guarantees" in found.summary()
 
 
 def test_failures_set_a_floor_and_instances_to_come_do_not(tuned):
     study = tuned[1]
-    failed = replace(study, _records=study._records + (Record("x", "", None, "crash"),) * 25)
+    failed = changed(study, records=data_of(study).records + (Record("x", "", None, "crash"),) * 25)
     found = plan(failed, 0.2)
     assert set(found.needed.values()) == {None}
     assert "unreachable" in found.summary()
     assert "srm has a floor of ε = 0.2, as 20.0% of the instances failed" in found.summary()
-    pending = replace(study, _records=study._records + (Record("x", "", None, PENDING),) * 25)
+    pending = changed(
+        study, records=data_of(study).records + (Record("x", "", None, PENDING),) * 25
+    )
     assert plan(pending, 0.2) == plan(study, 0.2)
 
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from toy import Threshold
+from toy import Threshold, changed
 
 from dualtune import InputError, Steps, Study, Table, Traced, certify, paper, tune
 from dualtune.families.protocol import Complexity, Terms
-from dualtune.study.manifest import PENDING
-from dualtune.study.study import Record
+from dualtune.study.data import PENDING, Record, StudyData
+from dualtune.study.result import data_of
 
 NUMBERS = np.random.default_rng(0).uniform(0.2, 0.8, 260).tolist()
 
@@ -23,7 +23,7 @@ def tuned(tmp_path_factory):
 def study_of(duals, **terms):
     records = tuple(Record(f"i{k}", f"{k}", dual) for k, dual in enumerate(duals))
     terms = Terms("configuration", duals[0].domain, "time", "s", (0, 10), **terms)
-    return Study(family="made up", settings={}, seed=0, _terms=terms, _records=records)
+    return Study(StudyData(family="made up", settings={}, seed=0, terms=terms, records=records))
 
 
 def test_certify_repeats_what_tune_found(cli, tuned):
@@ -98,25 +98,25 @@ def test_bad_arguments_get_one_line(cli, tuned, words, cause):
 def test_worst_case_takes_the_largest_instance(tuned):
     study = tuned[1].study
     sizes = [Complexity(log_pieces=22 * np.log(2 + k % 50)) for k in range(200)]
-    records = [replace(each, complexity=sizes[k]) for k, each in enumerate(study._records)]
+    records = [replace(each, complexity=sizes[k]) for k, each in enumerate(data_of(study).records)]
     records[0] = Record("failed", "", None)
-    found = replace(study, _records=tuple(records)).certify(method="worst-case")
+    found = changed(study, records=tuple(records)).certify(method="worst-case")
     assert found.epsilon == pytest.approx(paper.equation_2(200, 51, 10, delta=0.05) + 1 / 200)
 
 
 def test_a_study_that_grew_says_what_delta_covers(tuned):
     assert "grew" not in tuned[1].summary()
-    assert "look 3" in replace(tuned[1].study, _looks=3).certify().summary()
+    assert "look 3" in changed(tuned[1].study, looks=3).certify().summary()
 
 
 def test_an_unfinished_study_is_provisional_and_an_empty_one_is_refused(tuned):
     study, pending = tuned[1].study, Record("later", "", None, PENDING)
-    summary = replace(study, _records=(*study._records, pending)).certify().summary()
+    summary = changed(study, records=(*data_of(study).records, pending)).certify().summary()
     assert "1 instance (later): Not computed yet" in summary and "provisional" in summary
     with pytest.raises(InputError, match=r"no dual.*resume"):
-        replace(study, _records=(pending,)).certify()
+        changed(study, records=(pending,)).certify()
     with pytest.raises(InputError, match="no dual"):
-        replace(study, _records=()).certify()
+        changed(study, records=()).certify()
 
 
 def test_configurations_go_by_name_and_each_is_one_cell():
@@ -162,8 +162,13 @@ def test_a_tiny_delta_is_not_called_certainty():
 
 def test_an_unfinished_study_says_so_before_its_figures(tuned):
     study = tuned[1].study
-    waiting = [replace(record, dual=None, error=PENDING) for record in study._records[6:]]
-    lines = replace(study, _records=(*study._records[:6], *waiting)).certify().summary().split("\n")
+    waiting = [replace(record, dual=None, error=PENDING) for record in data_of(study).records[6:]]
+    lines = (
+        changed(study, records=(*data_of(study).records[:6], *waiting))
+        .certify()
+        .summary()
+        .split("\n")
+    )
     assert lines[0] == "This study is unfinished: 6 of 200 instances are done."
     assert lines[2].endswith("with the worst value for 194 of them.")
     assert "The band is wide, so it says little. Too many values are unknown." in lines

@@ -7,7 +7,8 @@ from toy import Threshold
 from unruly import Watched
 
 from dualtune import InputError, load, tune
-from dualtune.study.manifest import PENDING
+from dualtune.study.data import PENDING
+from dualtune.study.result import data_of
 
 NUMBERS = np.random.default_rng(1).uniform(0.2, 0.8, 60).tolist()
 FIRST = NUMBERS[:30]
@@ -41,16 +42,16 @@ def test_a_finished_study_computes_nothing(original, out, family):
     assert tune(family, FIRST[::-1], out=out) == original[1]
     assert tune(replace(family, cap=16), FIRST, out=out) == original[1]
     assert family.begun() == []
-    assert load(out)._looks == 1
+    assert data_of(load(out)).looks == 1
 
 
 def test_growing_computes_only_the_new_duals_and_keeps_the_pilot(original, out, family):
     grown = tune(family, NUMBERS, out=out, jobs=1)
     assert sorted(family.begun()) == sorted(NUMBERS[30:])
     assert grown.instances == 57
-    assert grown.study._pilot == original[1].study._pilot
-    assert not set(grown.study._pilot) & set(grown.study.names)
-    assert grown.study._looks == 2
+    assert data_of(grown).pilot == data_of(original[1]).pilot
+    assert not set(data_of(grown).pilot) & set(grown.study.names)
+    assert data_of(grown).looks == 2
     assert tune(family, NUMBERS, out=out).study == load(out) == grown.study
 
 
@@ -87,7 +88,7 @@ def test_unfinished_instances_count_as_failures(tmp_path):
     with pytest.raises(KeyboardInterrupt, match="same command again"):
         tune(Threshold(), NUMBERS, out=tmp_path, jobs=1, progress=stop_after(10))
     partial = load(tmp_path)
-    missing = [record for record in partial._records if record.dual is None]
+    missing = [record for record in data_of(partial).records if record.dual is None]
     assert 0 < len(missing) <= 50 and {record.error for record in missing} == {PENDING}
     certificate = partial.certify()
     assert certificate.instances == 60 and len(certificate.failed) == len(missing)
@@ -101,7 +102,7 @@ def test_a_false_start_binds_nothing(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         tune(Threshold(cap=9), NUMBERS, out=tmp_path, progress=stop_after(0))
     result = tune(Threshold(), FIRST, out=tmp_path, jobs=1)
-    assert result.instances == 30 and result.study._looks == 1
+    assert result.instances == 30 and data_of(result).looks == 1
 
 
 def test_repeat_draws_share_a_dual_and_cannot_be_dropped_later(tmp_path, family):
@@ -158,7 +159,7 @@ def test_a_holdout_rebuilds_the_family_and_must_be_fresh(out):
     assert result.mean == pytest.approx(
         np.mean([8 if result.parameter < number else 2 for number in NUMBERS[30:]])
     )
-    in_pilot = FIRST[int(study._pilot[0].split()[1])]
+    in_pilot = FIRST[int(data_of(study).pilot[0].split()[1])]
     counted = FIRST[int(study.names[0].split()[1])]
     for used in (in_pilot, counted):
         with pytest.raises(InputError, match="must be fresh"):

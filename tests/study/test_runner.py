@@ -13,6 +13,7 @@ from toy import Threshold
 from unruly import CRASHES, CRASHES_ONCE, HANGS, Watched, alive
 
 from dualtune import InputError, load, tune
+from dualtune.study.result import data_of
 
 NUMBERS = np.random.default_rng(2).uniform(0.2, 0.8, 40).tolist()
 
@@ -47,7 +48,7 @@ def test_a_crash_costs_one_retry(family):
 def test_a_timeout_or_a_second_crash_is_charged_and_tried_again_on_resume(family, tmp_path):
     numbers = [CRASHES, HANGS, *NUMBERS[:4]]
     result = tune(family, numbers, out=tmp_path / "study", jobs=2, time_limit=1)
-    errors = {record.name: record.error for record in load(tmp_path / "study")._records}
+    errors = {record.name: record.error for record in data_of(load(tmp_path / "study")).records}
     assert result.failed == ["instance 0", "instance 1"]
     assert errors["instance 0"].startswith("its worker died: Killed")
     assert errors["instance 1"] == "over the time limit of 1 s"
@@ -77,7 +78,7 @@ def test_the_time_limit_stops_a_numba_kernel(family):
 
     result = tune(Spinning(log=family.log), [0.3, 0.5], jobs=1, time_limit=1)
     assert result.failed == ["instance 0"]
-    assert result.study._records[result.study.names.index("instance 0")].error.startswith("over")
+    assert data_of(result).records[result.study.names.index("instance 0")].error.startswith("over")
     assert not any(map(alive, family.workers()))
 
 
@@ -124,7 +125,7 @@ def test_a_worker_has_one_blas_thread_and_cannot_write_to_standard_output(monkey
 
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
     result = tune(Talkative(), [0.5], jobs=2)
-    assert result.study._records[0].notes == ("threads: 1",)
+    assert data_of(result).records[0].notes == ("threads: 1",)
     assert capfd.readouterr() == ("", "solver log\n")
 
 

@@ -5,19 +5,18 @@ import subprocess
 import sys
 import zlib
 from contextlib import closing
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from toy import Threshold
+from toy import Threshold, changed
 
 from dualtune import InputError, Quadratics, Steps, load, tune
 from dualtune.families.protocol import Complexity
 from dualtune.study import rows
+from dualtune.study.data import Record
 from dualtune.study.store import writing
-from dualtune.study.study import Record
 
 NUMBERS = [*np.random.default_rng(0).uniform(0.2, 0.8, 60).tolist(), -1.0]
 
@@ -170,7 +169,7 @@ def test_no_changed_byte_gives_a_wrong_dual(original, copy):
         except InputError:
             refused += 1
             continue
-        assert replace(study, _records=()) == replace(truth, _records=())
+        assert changed(study, records=()) == changed(truth, records=())
         assert study.names == truth.names
         assert all(
             dual in (true, None) for dual, true in zip(study.duals, truth.duals, strict=True)

@@ -7,6 +7,7 @@ from toy import Threshold
 
 from dualtune import InputError, Steps, Traced, certify, load, tune
 from dualtune.study.export import write_table
+from dualtune.study.result import data_of
 
 NUMBERS = np.random.default_rng(0).uniform(0.2, 0.8, 120).tolist()
 
@@ -29,7 +30,7 @@ def test_the_pilot_is_left_out():
     result = tune(Threshold(cap=None), NUMBERS, jobs=1)
     assert result.value_range == (0, 16)
     assert result.instances == 110
-    assert not set(result.study._pilot) & set(result.study.names)
+    assert not set(data_of(result).pilot) & set(result.study.names)
 
 
 def test_a_failure_is_charged_and_listed():
@@ -112,7 +113,7 @@ def test_a_failure_does_not_hide_a_value_outside_the_range(beyond, tmp_path):
     with pytest.raises(InputError, match=cause):
         load(tmp_path).certify()
     with pytest.raises(InputError, match=cause):
-        write_table(load(tmp_path), io.StringIO())
+        write_table(data_of(load(tmp_path)), io.StringIO())
     with pytest.raises(InputError, match=f"the hold-out {cause}"):
         tune(family, NUMBERS, jobs=1).study.certify(holdout=[0, 1, 2], jobs=1)
 

@@ -18,7 +18,8 @@ from dualtune.bounds.uniform import prove_by_rate
 from dualtune.checks import check_confidence
 from dualtune.errors import InputError
 from dualtune.learn.optimum import or_customary, plateau
-from dualtune.piecewise.dual import Dual, Floats, Interval, Parameter, check_within
+from dualtune.piecewise.dual import Dual, Floats, Interval, Parameter
+from dualtune.piecewise.ops import check_within
 
 
 def certify(

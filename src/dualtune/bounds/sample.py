@@ -16,10 +16,10 @@ from dualtune.piecewise.dual import (
     Floats,
     Interval,
     Parameter,
-    check_within,
     checked_interval,
     common_domain,
 )
+from dualtune.piecewise.ops import check_within
 
 _CELLS = 1024
 _CELLS_READ, _CELLS_HELD = 128, 16  # at once: reading is quick in bulk, and holding takes copies

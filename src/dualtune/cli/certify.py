@@ -4,7 +4,7 @@ from dualtune.bounds.methods import METHODS
 from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_study
 from dualtune.report.progress import progress_bar
-from dualtune.study.store import load
+from dualtune.study.result import load
 
 
 def run(parser: Parser, words: list[str]) -> None:

@@ -4,7 +4,8 @@ from pathlib import Path
 from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_family, parse_with_family
 from dualtune.errors import UnsettledError
-from dualtune.families.protocol import Terms
+from dualtune.families.protocol import Hooks, Terms
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual, Parameter
 from dualtune.report.files import PLOT_SUFFIXES, check_suffix
 from dualtune.text import counted, inside, number, printable
@@ -18,16 +19,16 @@ def run(parser: Parser, words: list[str]) -> None:
     if arguments.plot:
         check_suffix(arguments.plot, PLOT_SUFFIXES)
     instance = family.read(arguments.file)
-    family = family._fitted([instance])
-    family._warm_up()
+    family = Hooks(family).fitted([instance])
+    Hooks(family).warm_up()
     start = time.perf_counter()
     try:
         dual = family.dual(instance)
     except UnsettledError as error:
         raise UnsettledError(f"{arguments.file}: {error}") from error
     seconds = time.perf_counter() - start
-    terms, notes = family._terms(), family._notes(instance, dual)
-    data = {**dual._arrays(), "unit": terms.unit, "seconds": seconds, "notes": notes}
+    terms, notes = Hooks(family).terms(), Hooks(family).notes(instance, dual)
+    data = {**ops.arrays(dual), "unit": terms.unit, "seconds": seconds, "notes": notes}
     if terms.choices:
         data["configurations"] = terms.choices
     lines = [*_sentences(dual, terms, seconds), *notes]
@@ -38,8 +39,8 @@ def run(parser: Parser, words: list[str]) -> None:
 
 
 def _sentences(dual: Dual, terms: Terms, seconds: float) -> list[str]:
-    least, most = dual._value_span()
-    best, interval = dual._optimum(terms.maximize)
+    least, most = ops.value_span(dual)
+    best, interval = ops.optimum(dual, terms.maximize)
 
     def setting(at: Parameter, spelled: str) -> str:
         return (

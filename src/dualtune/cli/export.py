@@ -4,7 +4,7 @@ from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_study, beside_study
 from dualtune.report.files import check_suffix, replacing
 from dualtune.study.export import reading_command, write_table
-from dualtune.study.store import load
+from dualtune.study.result import data_of
 from dualtune.text import counted, printable
 
 
@@ -14,7 +14,7 @@ def run(parser: Parser, words: list[str]) -> None:
     arguments = parser.parse_args(words)
     path = arguments.out or beside_study(arguments.study, "duals.csv")
     check_suffix(path, [".csv"])
-    study = load(arguments.study)
+    study = data_of(arguments.study)
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         rows = write_table(study, file)
     command, instances = reading_command(study, str(path)), len(study.names)

@@ -7,7 +7,7 @@ from dualtune.errors import InputError
 from dualtune.learn.online import FEEDBACK
 from dualtune.report.files import PLOT_SUFFIXES, check_suffix
 from dualtune.study.replay import replay
-from dualtune.study.store import load
+from dualtune.study.result import data_of
 from dualtune.text import printable
 
 
@@ -25,7 +25,7 @@ def run(parser: Parser, words: list[str]) -> None:
     arguments = parser.parse_intermixed_args(words)
     path = arguments.plot or beside_study(arguments.study, "regret.png")
     check_suffix(path, PLOT_SUFFIXES)
-    result = replay(load(arguments.study), arguments.feedback, arguments.seed)
+    result = replay(data_of(arguments.study), arguments.feedback, arguments.seed)
     # Matplotlib is slow to load.
     from dualtune.report.pictures import save_picture
     from dualtune.report.plot_regret import draw_regret

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_study, beside_study
-from dualtune.study.store import load
+from dualtune.study.result import load
 from dualtune.text import printable
 
 

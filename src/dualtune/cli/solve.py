@@ -3,6 +3,7 @@ import math
 from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_family, parse_with_family
 from dualtune.errors import UnsettledError
+from dualtune.families.protocol import Hooks, sentences_of
 from dualtune.text import number, printable
 
 
@@ -14,8 +15,8 @@ def run(parser: Parser, words: list[str]) -> None:
     )
     arguments, family = parse_with_family(parser, words)
     instance = family.read(arguments.file)
-    family = family._fitted([instance])
-    terms = family._terms()
+    family = Hooks(family).fitted([instance])
+    terms = Hooks(family).terms()
     if arguments.at is None and not terms.customary:
         parser.error("--at is required, as the range holds no default")
     at = (
@@ -38,5 +39,5 @@ def run(parser: Parser, words: list[str]) -> None:
     show(
         arguments,
         {"parameter": at if name is None else name, "unit": terms.unit, **vars(outcome)},
-        "\n".join([headline, *outcome._sentences()]),
+        "\n".join([headline, *sentences_of(outcome)]),
     )

@@ -10,7 +10,8 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from dualtune.families.protocol import Family, Terms
+from dualtune.families.protocol import Family, Hooks, Terms
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual, Floats
 
 # Nearer than this to a breakpoint, rounding may decide which piece a plain run belongs to.
@@ -28,10 +29,10 @@ def check_family(
     instances = [instances] if isinstance(instances, str | os.PathLike) else instances
     accepted = [each for given in instances for each in _accepted(family, given)]
     _require(accepted, "there is no instance to check")
-    family = family._fitted(accepted)
-    terms = family._terms()
+    family = Hooks(family).fitted(accepted)
+    terms = Hooks(family).terms()
     _check_terms(terms)
-    json.dumps(family._settings())
+    json.dumps(Hooks(family).settings())
     rng = np.random.default_rng(seed)
     for checked, instance in enumerate(accepted, 1):
         dual = family.dual(instance)
@@ -48,8 +49,8 @@ def check_family(
 
 def _accepted(family: Family[Any], given: Any) -> list[Any]:
     if isinstance(given, str | os.PathLike):
-        return [instance for _, instance in family._gather([Path(given)])]
-    return [family._accept(given)]
+        return [instance for _, instance in Hooks(family).gather([Path(given)])]
+    return [Hooks(family).accept(given)]
 
 
 def _require(holds: Any, otherwise: str) -> None:
@@ -67,13 +68,13 @@ def _check_terms(terms: Terms) -> None:
 
 def _check_shape(dual: Dual, terms: Terms, where: str) -> None:
     _require(dual.domain == tuple(terms.interval), f"{where}: the dual's domain is {dual.domain}")
-    least, most = dual._value_span()
+    least, most = ops.value_span(dual)
     low, high = terms.value_range
     _require(
         low - 1e-9 <= least and most <= high + 1e-9,
         f"{where}: values from {least} to {most} leave the value range {terms.value_range}",
     )
-    rows = [array for name, array in dual._arrays().items() if name != "breakpoints"]
+    rows = [array for name, array in ops.arrays(dual).items() if name != "breakpoints"]
     distinct = np.diff(np.column_stack(rows), axis=0).any(axis=1)
     _require(distinct.all(), f"{where}: equal neighbouring pieces are not merged")
 
@@ -82,7 +83,7 @@ def _check_repeatable(family: Family[Any], instance: Any, dual: Dual, where: str
     # A worker gets its family and its instance as pickles.
     twin, copy = pickle.loads(cloudpickle.dumps((family, instance)))
     _require(
-        twin._fingerprint(copy) == family._fingerprint(instance),
+        Hooks(twin).fingerprint(copy) == Hooks(family).fingerprint(instance),
         f"{where}: a copy of the instance has another fingerprint",
     )
     _require(twin.dual(copy) == dual, f"{where}: a second computation gives another dual")

@@ -101,7 +101,7 @@ class Family(ABC, Generic[Instance]):
 
     A family is a frozen dataclass, and its `option` fields become command-line flags. If it has
     a field `seed`, the command line fills it. Users call `read`, `solve` and `dual`. Methods with
-    an underscore are hooks for the rest of the package.
+    an underscore are hooks, which the rest of the package reaches through `Hooks`.
     """
 
     _name: ClassVar[str]
@@ -191,3 +191,33 @@ class Family(ABC, Generic[Instance]):
 
     def _check_parameter(self, at: Parameter) -> None:
         self._terms().check(at)
+
+
+class Hooks(Generic[Instance]):
+    """A family's hooks under plain names. On `Family` itself, those would be public for ever."""
+
+    def __init__(self, family: Family[Instance]) -> None:
+        self.name = family._name
+        self.suffixes = family._suffixes
+        self.terms = family._terms
+        self.fingerprint = family._fingerprint
+        self.gather = family._gather
+        self.accept = family._accept
+        self.drawn = family._drawn
+        self.repeated = family._repeated
+        self.fitted = family._fitted
+        self.settings = family._settings
+        self.pilot_choice = family._pilot_choice
+        self.after_pilot = family._after_pilot
+        self.complexity = family._complexity
+        self.notes = family._notes
+        self.settings_files = family._settings_files
+        self.warm_up = family._warm_up
+
+
+def generators_of(kind: type[Family[Any]]) -> Mapping[str, type[Generator]]:
+    return kind._generators
+
+
+def sentences_of(run: Run) -> list[str]:
+    return run._sentences()

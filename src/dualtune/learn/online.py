@@ -17,15 +17,16 @@ from dualtune.errors import InputError
 from dualtune.learn.bandit import Exp3
 from dualtune.learn.dispersion import Dispersion, Jumps
 from dualtune.learn.full_information import ExponentialWeights
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import (
     Dual,
     Floats,
     Interval,
     Parameter,
     check_values,
-    check_within,
     checked_interval,
 )
+from dualtune.piecewise.ops import check_within
 
 FEEDBACK = ("full", "bandit")
 
@@ -100,7 +101,9 @@ class OnlineTuner:
             loss = min(max((value - best) / (worst - best), 0), 1)
             self._learner.learn(self._rounds + 1, self._asked, loss)
         elif outcome is not None:
-            dual = self._checked_dual(outcome)._affine(1 / (worst - best), best / (best - worst))
+            dual = ops.affine(
+                self._checked_dual(outcome), 1 / (worst - best), best / (best - worst)
+            )
             self._learner.learn(self._rounds + 1, dual)
         self._rounds += 1
         self._asked = None

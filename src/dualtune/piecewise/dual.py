@@ -3,15 +3,12 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast, overload
+from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dualtune.errors import InputError
-
-if TYPE_CHECKING:
-    from dualtune.piecewise.steps import Steps
 
 Parameter = float
 Interval = tuple[float, float]
@@ -62,8 +59,7 @@ class Dual(ABC):
         content = b"".join((array + 0.0).tobytes() for array in self._arrays().values())
         return hashlib.sha256(content).digest()
 
-    # The methods below are shared inside the package. The underscore keeps them out of the
-    # promise of a stable interface.
+    # The rest of the package reaches the methods below through `ops`.
 
     def _value_span(self) -> Interval:
         """Infimum and supremum on the whole domain."""
@@ -73,6 +69,10 @@ class Dual(ABC):
     @abstractmethod
     def _arrays(self) -> dict[str, Floats]:
         """The constructor's arguments by name. These are the JSON keys and what is stored."""
+
+    @abstractmethod
+    def _merged(self) -> Self:
+        """The same function with equal neighbours joined."""
 
     @abstractmethod
     def _evaluate(self, piece: NDArray[Any], at: Floats) -> Floats: ...
@@ -96,9 +96,9 @@ class Dual(ABC):
 
     # A dual whose pieces are not constant overrides the methods below.
 
-    def _step_bounds(self, gap: float) -> "tuple[Steps, Steps]":
-        """Step functions below and above this one, on shared breakpoints, at most `gap` apart."""
-        return cast("Steps", self), cast("Steps", self)
+    def _step_bounds(self, gap: float) -> tuple[Floats, Floats, Floats]:
+        """Edges, and a lower and an upper bound between each two that are at most `gap` apart."""
+        return self.breakpoints, *self._extremes(self.breakpoints)
 
     def _lipschitz(self) -> float:
         """The steepest slope inside any piece. Jumps between pieces do not count."""
@@ -146,10 +146,6 @@ def common_domain(duals: Sequence[Dual]) -> Interval:
         if dual.domain != domain:
             raise InputError(f"duals must share one domain, but have {domain} and {dual.domain}")
     return domain
-
-
-def check_within(dual: Dual, value_range: Interval, name: str) -> None:
-    check_values(*dual._value_span(), value_range, name)
 
 
 def check_values(least: float, most: float, value_range: Interval, name: str) -> None:

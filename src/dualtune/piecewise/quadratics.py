@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dualtune.errors import InputError
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import (
     Dual,
     Floats,
@@ -43,7 +44,6 @@ class Quadratics(Dual):
         return f"Quadratics({self.breakpoints!r}, {self.coefficients!r})"
 
     def _merged(self) -> Self:
-        """The same function with equal neighbours joined."""
         differs = (self.coefficients[1:] != self.coefficients[:-1]).any(axis=1)
         starts = np.flatnonzero(np.r_[True, differs])
         return type(self)(self.breakpoints[np.r_[starts, -1]], self.coefficients[starts])
@@ -91,7 +91,7 @@ class Quadratics(Dual):
         low, high = starts[opens[run]], ends[closes[run]]
         inside = self.breakpoints[(self.breakpoints > low) & (self.breakpoints < high)]
         plateau = Steps(np.r_[low, inside, high], np.zeros(len(inside) + 1))
-        return plateau._optimum(maximize)
+        return ops.optimum(plateau, maximize)
 
     def _affine(self, scale: float, shift: float) -> Self:
         return type(self)(self.breakpoints, self.coefficients * scale + [shift, 0.0, 0.0])
@@ -112,7 +112,7 @@ class Quadratics(Dual):
             sums[:, power] = _running_total(entering[order], leaving[order])[settled]
         return cls(np.r_[starts[settled], high], sums)
 
-    def _step_bounds(self, gap: float) -> tuple[Steps, Steps]:
+    def _step_bounds(self, gap: float) -> tuple[Floats, Floats, Floats]:
         if not gap > 0:
             raise InputError(f"steps cannot follow a curved dual within {gap:g}")
         points = self._cut_finely(gap / 2)
@@ -122,10 +122,7 @@ class Quadratics(Dual):
         group = np.floor(np.r_[0, np.cumsum(moves)] / (gap / 2))
         starts = np.flatnonzero(np.diff(group, prepend=-1))
         edges = points[np.r_[starts, -1]]
-        return (
-            Steps(edges, np.minimum.reduceat(least, starts)),
-            Steps(edges, np.maximum.reduceat(most, starts)),
-        )
+        return edges, np.minimum.reduceat(least, starts), np.maximum.reduceat(most, starts)
 
     def _lipschitz(self) -> float:
         # The slope is -(b + 2c/s)/s². Its size peaks at an end, or at s = -3c/b.

@@ -36,7 +36,6 @@ class Steps(Dual):
         return f"Steps({self.breakpoints!r}, {self.values!r})"
 
     def _merged(self) -> Self:
-        """The same function with equal neighbours joined."""
         starts = np.flatnonzero(np.r_[True, self.values[1:] != self.values[:-1]])
         return type(self)(self.breakpoints[np.r_[starts, -1]], self.values[starts])
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
+from dualtune.piecewise import ops
 from dualtune.report.drawing import plain, value_label
 from dualtune.report.pictures import picture
 from dualtune.report.plot_approximation import plot_approximation
@@ -16,7 +17,7 @@ from dualtune.report.plot_gains import plot_gains
 from dualtune.report.plot_mean import MOST_CHOICES, plot_mean
 from dualtune.report.plot_tradeoff import plot_tradeoff
 from dualtune.report.tables import Ranked
-from dualtune.study.result import Result
+from dualtune.study.result import Result, data_of
 from dualtune.text import confidence, counted, number
 
 # In inches. Each is about as wide as it is shown, so that all lettering has one size.
@@ -33,7 +34,7 @@ class Figure(NamedTuple):
 
 
 def mean(result: Result) -> Figure:
-    terms = result.study._terms
+    terms = data_of(result).terms
     rows = min(len(terms.choices), MOST_CHOICES)
     height = 1.3 + 0.3 * rows if rows else _WIDE[1]
     caption = f"The {'dots are' if rows else 'line is'} the mean on the sample. "
@@ -76,15 +77,15 @@ def details(result: Result) -> list[Figure]:
 
 
 def _band_flattens_curve(result: Result) -> bool:
-    if not result._band or result.study._terms.choices:
+    if not result._band or data_of(result).terms.choices:
         return False
-    least, most = result._curve._value_span()
+    least, most = ops.value_span(result._curve)
     return bool(0 < most - least < 0.75 * (result._band.upper.max() - result._band.lower.min()))
 
 
 def singles(result: Result, ranked: Sequence[Ranked]) -> list[Figure]:
     """Instances at even steps from the one that fares best to the one that fares worst."""
-    terms = result.study._terms
+    terms = data_of(result).terms
     steps = np.linspace(len(ranked) - 1, 0, min(_SINGLES, len(ranked))).round().astype(int)
 
     def figure(each: Ranked) -> Figure:
@@ -104,7 +105,7 @@ def singles(result: Result, ranked: Sequence[Ranked]) -> list[Figure]:
 
 def theory(result: Result, ranked: Sequence[Ranked]) -> list[Figure]:
     """What other sample sizes and other methods would give."""
-    study, delta = result.study, result.delta
+    study, delta = data_of(result), result.delta
     figures = [
         Figure(
             "Accuracy against the number of instances",
@@ -115,12 +116,12 @@ def theory(result: Result, ranked: Sequence[Ranked]) -> list[Figure]:
         )
     ]
     typical = sorted(ranked, key=lambda each: each.dual.pieces)[len(ranked) // 2]
-    if study._terms.choices or typical.dual.pieces < 8:
+    if study.terms.choices or typical.dual.pieces < 8:
         return figures
 
     def approximation(ax: Axes) -> None:
         plot_approximation(typical.dual, min(8, typical.dual.pieces // 2), ax=ax)
-        ax.set(xlabel=plain(study._terms.parameter), ylabel=value_label(study._terms))
+        ax.set(xlabel=plain(study.terms.parameter), ylabel=value_label(study.terms))
 
     return [
         *figures,

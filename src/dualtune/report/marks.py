@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from dualtune.families.protocol import Terms
 from dualtune.piecewise.dual import Parameter
 from dualtune.report.drawing import CHOSEN, CURVE, CUSTOMARY, plain
-from dualtune.study.result import Result
+from dualtune.study.result import Result, data_of
 from dualtune.study.summary import chosen_text, compared_text
 
 _DASHES = ("--", ":", "-.")
@@ -24,7 +24,7 @@ class Mark(NamedTuple):
 
 def result_marks(result: Result) -> list[Mark]:
     """The chosen value, and then those that it was compared with."""
-    terms = result.study._terms
+    terms = data_of(result).terms
     others = [other._at for other in result._comparisons]
     return [
         Mark("chosen", result._at, chosen_text(result), CHOSEN),

@@ -8,28 +8,27 @@ from dualtune.report.files import check_suffix, replacing
 from dualtune.report.marks import result_marks
 from dualtune.report.templates import render
 from dualtune.study import summary
-from dualtune.study.result import Result
-from dualtune.study.source import Source, as_study
+from dualtune.study.result import Result, Source, Study, data_of
 
 
 def write_page(result: Source, path: str | os.PathLike[str], *, _command: str = "") -> None:
     """Write the answer, its plots, its failures and its assumptions to the HTML file `path`."""
     path = Path(path)
     check_suffix(path, [".html", ".htm"])
-    certified = result if isinstance(result, Result) else as_study(result).certify()
+    certified = result if isinstance(result, Result) else Study(data_of(result)).certify()
     page = _render(certified, _command)
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8")
 
 
 def _render(result: Result, command: str) -> str:
-    study, marks = result.study, result_marks(result)
+    study, marks = data_of(result), result_marks(result)
     ranked = tables.ranked_instances(result)
     return render(
         "page.html",
         result=result,
         study=study,
-        terms=study._terms,
+        terms=study.terms,
         marks=marks,
         answer=summary.answer(result, study),
         notes=result.notes,
@@ -42,5 +41,5 @@ def _render(result: Result, command: str) -> str:
         instances=tables.instances(result, ranked),
         failures=tables.failures(study),
         settings=tables.settings(result),
-        commands=list(filter(None, [study._command, command])),
+        commands=list(filter(None, [study.command, command])),
     )

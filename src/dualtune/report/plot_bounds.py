@@ -7,8 +7,8 @@ from dualtune.bounds.forecast import forecasts
 from dualtune.bounds.formulas import invert
 from dualtune.checks import check_share
 from dualtune.report.drawing import CHOSEN, CURVE, CUSTOMARY, axes, legend_above
+from dualtune.study.result import Source, data_of
 from dualtune.study.sample import computed_part, sample_for_plots
-from dualtune.study.source import Source, as_study
 
 _POINTS = 40
 _LOWEST = 0.01
@@ -26,11 +26,11 @@ _STYLES = {
 
 def plot_bounds(study: Source, *, delta: float | None = None, ax: Axes | None = None) -> Axes:
     """Estimates of each method's ε, had the study more or fewer instances."""
-    study = as_study(study)
-    delta = study._delta if delta is None else delta
+    study = data_of(study)
+    delta = study.delta if delta is None else delta
     check_share(delta, "delta")
-    made, _ = forecasts(sample_for_plots(study), delta, len(study._terms.customary))
-    have = len(computed_part(study)._records)
+    made, _ = forecasts(sample_for_plots(study), delta, len(study.terms.customary))
+    have = len(computed_part(study).records)
     # Far enough that every method comes well into view.
     far = max(invert(each.epsilon, each.floor + 0.05) or 0 for each in made.values())
     counts = np.geomspace(max(2, min(10, have / 2)), max(float(far), 10 * have), _POINTS)

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from dualtune.errors import InputError
 from dualtune.families.protocol import Terms
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual
 from dualtune.report.drawing import (
     CHOSEN,
@@ -18,7 +19,7 @@ from dualtune.report.drawing import (
     value_label,
 )
 from dualtune.report.marks import Mark, choice_rows, customary_marks, draw_marks, result_marks
-from dualtune.study.result import Result
+from dualtune.study.result import Result, data_of
 from dualtune.text import inside
 
 
@@ -31,13 +32,13 @@ def plot_dual(dual: Dual, result: Result | None = None, *, ax: Axes | None = Non
         draw_curve(ax, dual)
         ax.set(xlabel="parameter", ylabel="value")
     else:
-        _draw(ax, dual, result.study._terms, result_marks(result))
+        _draw(ax, dual, data_of(result).terms, result_marks(result))
     return ax
 
 
 def draw_alone(ax: Axes, dual: Dual, terms: Terms, title: str) -> None:
     """A dual outside any study, with its own best value marked."""
-    at, interval = dual._optimum(terms.maximize)
+    at, interval = ops.optimum(dual, terms.maximize)
     best = Mark("best", at, inside(at, *interval), CHOSEN)
     _draw(ax, dual, terms, [best, *customary_marks(terms, list(terms.customary.values()))])
     if not terms.choices:

@@ -7,7 +7,7 @@ from dualtune.errors import InputError
 from dualtune.piecewise.dual import Floats
 from dualtune.report.drawing import CHOSEN, CURVE, CUSTOMARY, axes, legend_above, plain, value_label
 from dualtune.report.marks import result_marks
-from dualtune.study.result import Result
+from dualtune.study.result import Result, data_of
 
 _MOST_DOTS = 600
 
@@ -17,8 +17,8 @@ def plot_gains(result: Result, *, ax: Axes | None = None) -> Axes:
     chosen, *others = result_marks(result)
     if not others:
         raise InputError("there is no value to compare with: certify the study with `against`")
-    ax, terms = axes(ax), result.study._terms
-    duals = [dual for dual in result.study.duals if dual is not None]
+    ax, terms = axes(ax), data_of(result).terms
+    duals = [dual for dual in data_of(result).duals if dual is not None]
     values: Floats = np.array([dual([others[0].at, chosen.at]) for dual in duals])
     gains = np.diff(values).ravel() * (1 if terms.maximize else -1)
     drawn = np.random.default_rng(0).permutation(len(duals)) < _MOST_DOTS

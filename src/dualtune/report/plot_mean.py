@@ -14,7 +14,7 @@ from dualtune.report.drawing import (
     value_label,
 )
 from dualtune.report.marks import choice_rows, draw_marks, result_marks
-from dualtune.study.result import Result
+from dualtune.study.result import Result, data_of
 from dualtune.text import confidence
 
 MOST_CHOICES = 16
@@ -26,7 +26,7 @@ def plot_mean(result: Result, *, band: bool = True, ax: Axes | None = None) -> A
     Without its `band`, the curve fills the plot. A list of configurations has a row for each.
     """
     ax = axes(ax)
-    if result.study._terms.choices:
+    if data_of(result).terms.choices:
         _draw_choices(ax, result, band)
     else:
         _draw_range(ax, result, band)
@@ -35,7 +35,7 @@ def plot_mean(result: Result, *, band: bool = True, ax: Axes | None = None) -> A
 
 
 def _draw_range(ax: Axes, result: Result, with_band: bool) -> None:
-    terms = result.study._terms
+    terms = data_of(result).terms
     draw_curve(ax, result._curve, label="sample mean")
     if with_band and (band := result._band):
         # Equal neighbours are joined, as a flat band would cost the page a thousand points.
@@ -59,7 +59,7 @@ def _draw_range(ax: Axes, result: Result, with_band: bool) -> None:
 
 
 def _draw_choices(ax: Axes, result: Result, with_band: bool) -> None:
-    terms, marks = result.study._terms, result_marks(result)
+    terms, marks = data_of(result).terms, result_marks(result)
     means = result._curve(np.arange(0.5, len(terms.choices), dtype=np.float64))
     longest = int(5 * inches(ax)[0]) + 2
     shown, colors = choice_rows(ax, terms, means.tolist(), marks, MOST_CHOICES, longest)

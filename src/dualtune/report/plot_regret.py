@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from dualtune.report.drawing import CHOSEN, CURVE, CUSTOMARY, axes, legend_above, plain
 from dualtune.study.replay import Replay, replay
-from dualtune.study.source import Source, as_study
+from dualtune.study.result import Source, data_of
 from dualtune.text import rounded_up
 
 
@@ -13,7 +13,7 @@ def plot_regret(
     study: Source, *, feedback: str = "full", seed: int = 0, ax: Axes | None = None
 ) -> Axes:
     """Replay a study, and draw its regret with that of the default and with the bound."""
-    return draw_regret(replay(as_study(study), feedback, seed), axes(ax))
+    return draw_regret(replay(data_of(study), feedback, seed), axes(ax))
 
 
 def draw_regret(run: Replay, ax: Axes) -> Axes:

@@ -6,8 +6,8 @@ from dualtune.bounds.formulas import invert
 from dualtune.bounds.srm import Srm
 from dualtune.checks import check_at_least, check_share
 from dualtune.report.drawing import CHOSEN, CURVE, CUSTOMARY, axes, legend_above
+from dualtune.study.result import Source, data_of
 from dualtune.study.sample import computed_part, sample_for_plots
-from dualtune.study.source import Source, as_study
 from dualtune.text import counted, number
 
 
@@ -23,13 +23,13 @@ def plot_tradeoff(
     By default it is for the study's size or, where that says little, for enough instances to
     bring ε to 0.1.
     """
-    study = as_study(study)
-    delta = study._delta if delta is None else delta
+    study = data_of(study)
+    delta = study.delta if delta is None else delta
     check_share(delta, "delta")
     rate = Srm(sample_for_plots(study))
     if instances is None:
         enough = invert(lambda count: rate.epsilon(count, delta), 0.1) or 0
-        instances = max(len(computed_part(study)._records), int(float(f"{enough:.2g}")))
+        instances = max(len(computed_part(study).records), int(float(f"{enough:.2g}")))
     check_at_least(1, instances=instances)
     bounds = rate.by_pieces(instances, delta)
     pieces, best = rate.pieces(instances, delta), bounds.min()

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual
 from dualtune.report.marks import choice, result_marks
-from dualtune.study.result import Result
-from dualtune.study.study import Study
+from dualtune.study.data import StudyData
+from dualtune.study.result import Result, data_of
 from dualtune.text import number, rounded_down, rounded_up
 
 _MOST_ROWS = 200
@@ -29,10 +30,10 @@ class Ranked(NamedTuple):
 
 def ranked_instances(result: Result) -> list[Ranked]:
     """The instances that have a dual, those that fare worst first."""
-    study, sign = result.study, -1 if result.maximize else 1
+    study, sign = data_of(result), -1 if result.maximize else 1
     known = [
         Ranked(record.name, record.dual, record.dual(result._at))
-        for record in study._records
+        for record in study.records
         if record.dual is not None
     ]
     return sorted(known, key=lambda each: (-sign * each.value, each.name))
@@ -44,7 +45,7 @@ def instances(result: Result, ranked: Sequence[Ranked]) -> Listing:
         [
             name,
             *(number(dual(mark.at)) for mark in marks),
-            number(dual._value_span()[result.maximize]),
+            number(ops.value_span(dual)[result.maximize]),
         ]
         for name, dual, _ in ranked[:_MOST_ROWS]
     ]
@@ -52,7 +53,7 @@ def instances(result: Result, ranked: Sequence[Ranked]) -> Listing:
 
 
 def configurations(result: Result) -> Listing:
-    terms, band = result.study._terms, result._band
+    terms, band = data_of(result).terms, result._band
     if not terms.choices:
         return Listing([], [], 0)
     means = result._curve(np.arange(0.5, len(terms.choices), dtype=np.float64))
@@ -67,13 +68,13 @@ def configurations(result: Result) -> Listing:
     return Listing(header, rows, len(terms.choices))
 
 
-def failures(study: Study) -> Listing:
-    rows = sorted([record.name, record.error] for record in study._records if record.dual is None)
+def failures(study: StudyData) -> Listing:
+    rows = sorted([record.name, record.error] for record in study.records if record.dual is None)
     return Listing(["instance", "cause"], rows[:_MOST_ROWS], len(rows))
 
 
 def settings(result: Result) -> dict[str, str]:
-    study = result.study
+    study = data_of(result)
     given = {
         "family": study.family,
         **{name: value for name, value in study.settings.items() if value not in (None, [], ())},

@@ -10,17 +10,18 @@ import numpy as np
 
 from dualtune.families.protocol import Terms
 from dualtune.families.table.layout import CONFIGURATIONS, FAILED, QUADRATICS, STEPS, guarded
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual
 from dualtune.piecewise.quadratics import Quadratics
+from dualtune.study.data import StudyData
 from dualtune.study.sample import check_failures
-from dualtune.study.study import Study
 from dualtune.text import all_digits, printable
 
 
-def write_table(study: Study, file: TextIO) -> int:
+def write_table(study: StudyData, file: TextIO) -> int:
     """Write every number with all its digits, and return the number of rows below the header."""
     check_failures(study)
-    terms = study._terms
+    terms = study.terms
     layout: tuple[str, ...] = CONFIGURATIONS if terms.choices else STEPS
     if any(isinstance(dual, Quadratics) for dual in study.duals):
         layout = QUADRATICS
@@ -28,7 +29,7 @@ def write_table(study: Study, file: TextIO) -> int:
     # Quotes keep a name in one cell where a spreadsheet expects semicolons.
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     choices = _cells(terms.choices)
-    records = sorted(study._records, key=lambda record: record.name)
+    records = sorted(study.records, key=lambda record: record.name)
     rows = 0
     for name, record in zip(_cells(each.name for each in records), records, strict=True):
         own = list(_rows(record.dual, terms, choices, layout))
@@ -37,9 +38,9 @@ def write_table(study: Study, file: TextIO) -> int:
     return rows
 
 
-def reading_command(study: Study, table: str) -> str:
+def reading_command(study: StudyData, table: str) -> str:
     """The command that certifies the exported table as the study was certified."""
-    terms = study._terms
+    terms = study.terms
     words = ["dualtune", "tune", "table", table, "--value-range"]
     words += map(all_digits, terms.value_range)
     words += ["--maximize"] * terms.maximize
@@ -48,8 +49,8 @@ def reading_command(study: Study, table: str) -> str:
             f"--default={_cell(terms.choices[int(at)]) if terms.choices else all_digits(at)}"
         )
     words += [f"--quantity={terms.quantity}", f"--unit={terms.unit}"]
-    if study._delta != 0.01:
-        words += ["--delta", repr(study._delta)]
+    if study.delta != 0.01:
+        words += ["--delta", repr(study.delta)]
     if study.seed:
         words += ["--seed", str(study.seed)]
     return shlex.join(words)
@@ -64,7 +65,7 @@ def _rows(
         return zip(choices, values, strict=True)
     if dual is None:
         return [[*terms.interval, *[FAILED] * (len(layout) - 3)]]
-    breakpoints, values = dual._arrays().values()
+    breakpoints, values = ops.arrays(dual).values()
     return np.column_stack([breakpoints[:-1], breakpoints[1:], values]).tolist()
 
 

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from dualtune.errors import InputError
+from dualtune.families.protocol import Hooks
 from dualtune.piecewise.dual import Floats, Parameter
+from dualtune.study.data import StudyData
 from dualtune.study.inputs import Entry, Inputs, collect
 from dualtune.study.rebuild import family_of, with_settings
 from dualtune.study.runner import check_time_limit, open_runner
 from dualtune.study.stages import Progress, Stages
-from dualtune.study.study import Study
 from dualtune.text import counted, listing
 from dualtune.workers.pool import Resources
 
 
 def holdout_values(
-    study: Study,
+    study: StudyData,
     inputs: Inputs,
     points: Sequence[Parameter],
     *,
@@ -31,15 +32,15 @@ def holdout_values(
     entries, _ = collect(family, inputs, duplicates)
     _check_fresh(study, entries)
     instances = [entry.instance for entry in entries]
-    family = with_settings(family._fitted(instances), study.settings, study._terms)
+    family = with_settings(Hooks(family).fitted(instances), study.settings, study.terms)
     trials = [(instance, float(at)) for instance in instances for at in points]
     with open_runner(resources, time_limit) as run:
         values = Stages(run, progress).values(family, trials)
     return [entry.name for entry in entries], np.reshape(values, (len(entries), len(points)))
 
 
-def _check_fresh(study: Study, entries: Sequence[Entry]) -> None:
-    used = {record.fingerprint for record in study._records} | set(study._pilot_fingerprints)
+def _check_fresh(study: StudyData, entries: Sequence[Entry]) -> None:
+    used = {record.fingerprint for record in study.records} | set(study.pilot_fingerprints)
     if stale := sorted(entry.name for entry in entries if entry.fingerprint in used):
         raise InputError(
             f"a hold-out must be fresh, but the study or its pilot has already used "

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dualtune.errors import InputError
-from dualtune.families.protocol import Family
+from dualtune.families.protocol import Family, Hooks
 from dualtune.formats.folders import instance_files
 from dualtune.text import counted, listing
 
@@ -37,17 +37,19 @@ def collect(
         )
     given = list(inputs)
     paths = [Path(item) for item in given if isinstance(item, str | os.PathLike)]
-    files, remarks = instance_files(paths, family._suffixes, out)
-    named = list(family._gather(files)) if files else []
+    files, remarks = instance_files(paths, Hooks(family).suffixes, out)
+    named = list(Hooks(family).gather(files)) if files else []
     named += [
-        _named(family._accept(item), number)
+        _named(Hooks(family).accept(item), number)
         for number, item in enumerate(given)
         if not isinstance(item, str | os.PathLike)
     ]
     if not named:
         raise InputError("there is no instance to tune on")
-    named = family._drawn(named)
-    entries = [Entry(name, family._fingerprint(instance), instance) for name, instance in named]
+    named = Hooks(family).drawn(named)
+    entries = [
+        Entry(name, Hooks(family).fingerprint(instance), instance) for name, instance in named
+    ]
     entries = _settle_duplicates(family, sorted(entries, key=_by_hash), duplicates, remarks)
     return sorted(entries, key=_by_hash), remarks
 
@@ -88,6 +90,6 @@ def _settle_duplicates(
     if choice == "keep":
         for group in groups.values():
             for repeat, entry in enumerate(group[1:], 1):
-                instance = family._repeated(entry.instance, repeat)
-                kept.append(Entry(entry.name, family._fingerprint(instance), instance))
+                instance = Hooks(family).repeated(entry.instance, repeat)
+                kept.append(Entry(entry.name, Hooks(family).fingerprint(instance), instance))
     return kept

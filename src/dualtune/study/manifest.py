@@ -6,9 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Self
 
 from dualtune.families.protocol import Terms
-from dualtune.study.study import Record, Study
-
-PENDING = "not computed yet: run the same tune command again to resume"
+from dualtune.study.data import PENDING, Record, StudyData
 
 
 class Member(NamedTuple):
@@ -48,26 +46,26 @@ class Manifest:
             data[group] = tuple(Member(*pair) for pair in data[group])
         return cls(**data)
 
-    def study(self, outcomes: Mapping[str, Record]) -> Study:
+    def study(self, outcomes: Mapping[str, Record]) -> StudyData:
         """An instance without an outcome is a failure: leaving it out would favour quick ones."""
         pending = Record("", "", None, PENDING)
-        return Study(
+        return StudyData(
             family=self.family,
             settings=self.settings,
             seed=self.seed,
-            _terms=self.terms,
-            _records=tuple(
+            terms=self.terms,
+            records=tuple(
                 replace(outcomes.get(fingerprint, pending), name=name, fingerprint=fingerprint)
                 for name, fingerprint in self.instances
             ),
-            _pilot=tuple(member.name for member in self.pilot),
-            _pilot_fingerprints=tuple(member.fingerprint for member in self.pilot),
-            _pilot_choice=self.pilot_choice,
-            _remarks=self.remarks,
-            _looks=self.looks,
-            _command=self.command,
-            _delta=self.delta,
-            _source=self.source,
+            pilot=tuple(member.name for member in self.pilot),
+            pilot_fingerprints=tuple(member.fingerprint for member in self.pilot),
+            pilot_choice=self.pilot_choice,
+            remarks=self.remarks,
+            looks=self.looks,
+            command=self.command,
+            delta=self.delta,
+            source=self.source,
         )
 
 

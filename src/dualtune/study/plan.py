@@ -8,8 +8,8 @@ from dualtune.bounds.forecast import Forecast, forecasts
 from dualtune.bounds.formulas import MOST_INSTANCES, invert
 from dualtune.bounds.methods import METHODS
 from dualtune.checks import check_share
+from dualtune.study.result import Source, data_of
 from dualtune.study.sample import computed_part, sample_of
-from dualtune.study.source import Source, as_study
 from dualtune.text import confidence, counted, number
 
 # Fewer instances than this say little about the variance.
@@ -63,21 +63,21 @@ class Plan:
 def plan(study: Source, epsilon: float, *, delta: float | None = None) -> Plan:
     """Estimate the instances, and their computing time, that bring each method's ε this low."""
     check_share(epsilon, "epsilon")
-    study = as_study(study)
-    delta = study._delta if delta is None else delta
+    study = data_of(study)
+    delta = study.delta if delta is None else delta
     check_share(delta, "delta")
     study = computed_part(study)
-    made, reasons = forecasts(sample_of(study), delta, len(study._terms.customary))
+    made, reasons = forecasts(sample_of(study), delta, len(study.terms.customary))
     needed: dict[str, int | None] = dict.fromkeys(METHODS)
     for name, forecast in made.items():
         needed[name] = invert(forecast.epsilon, epsilon) if epsilon > forecast.floor else None
         if needed[name] is None:
             reasons[name] = _why_unreachable(name, forecast, epsilon)
-    each = fmean(record.seconds for record in study._records)
+    each = fmean(record.seconds for record in study.records)
     return Plan(
         epsilon=epsilon,
         delta=delta,
-        instances=len(study._records),
+        instances=len(study.records),
         needed=needed,
         seconds={name: count and count * each for name, count in needed.items()},
         floor={name: made[name].floor if name in made else None for name in METHODS},

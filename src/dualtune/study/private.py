@@ -13,10 +13,8 @@ from dualtune.errors import InputError
 from dualtune.families.protocol import Terms
 from dualtune.learn.exponential_mechanism import draw, exponents, gap_bound, total_losses
 from dualtune.piecewise.dual import Dual, Interval, Parameter, checked_interval, common_domain
-from dualtune.study.manifest import PENDING
-from dualtune.study.result import Result
-from dualtune.study.source import Source, as_study
-from dualtune.study.study import Study
+from dualtune.study.data import PENDING, StudyData
+from dualtune.study.result import Result, Source, Study, data_of
 from dualtune.text import confidence, counted, number, printable, rounded_up
 
 GRID = 1000
@@ -102,13 +100,13 @@ def tune_privately(
 def _sample(
     source: Source | Iterable[Dual | None], value_range: Interval | None, maximize: bool
 ) -> tuple[list[Dual | None], Terms]:
-    if isinstance(source, str | os.PathLike | Result | Study):
-        source = as_study(source)
+    if isinstance(source, str | os.PathLike | Result | Study | StudyData):
+        source = data_of(source)
         if value_range is not None or maximize:
             raise InputError("a study knows its value range and direction; leave them out")
         if reason := _obstacle(source):
             raise InputError(f"this study cannot give a private parameter: {reason}")
-        return source.duals, source._terms
+        return source.duals, source.terms
     duals = list(source) if isinstance(source, Iterable) else []
     known = [dual for dual in duals if dual is not None]
     if not known or not all(isinstance(dual, Dual) for dual in known):
@@ -119,21 +117,21 @@ def _sample(
     return duals, Terms("r", common_domain(known), "value", "units", value_range, bool(maximize))
 
 
-def _obstacle(study: Study) -> str:
+def _obstacle(study: StudyData) -> str:
     """Why one instance could change more than its own dual, if it could."""
-    if study._terms.unfit_for_privacy:
-        return study._terms.unfit_for_privacy
-    if choice := study._pilot_choice:
+    if study.terms.unfit_for_privacy:
+        return study.terms.unfit_for_privacy
+    if choice := study.pilot_choice:
         return (
             f"its {choice} was chosen by a pilot on the same data; tune again with a --{choice} "
             "that you fix without looking at the data"
         )
-    if any(remark.startswith("Dropped as copies") for remark in study._remarks):
+    if any(remark.startswith("Dropped as copies") for remark in study.remarks):
         return (
             "copies were dropped, so the number of instances depends on their content; "
             "tune again with one file for each person or source, and --duplicates keep"
         )
-    if any(record.error == PENDING for record in study._records):
+    if any(record.error == PENDING for record in study.records):
         return (
             "it is unfinished, and which instances are done depends on the others; "
             "run its tune command again"

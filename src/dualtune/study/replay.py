@@ -10,10 +10,10 @@ from dualtune.families.protocol import Terms
 from dualtune.learn.dispersion import Dispersion
 from dualtune.learn.online import OnlineTuner
 from dualtune.learn.optimum import mean_curve, or_customary
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Floats, Parameter
-from dualtune.study.manifest import PENDING
+from dualtune.study.data import PENDING, StudyData
 from dualtune.study.sample import check_range
-from dualtune.study.study import Study
 from dualtune.text import counted, inside, number, printable, rounded_up
 
 
@@ -81,11 +81,11 @@ class Replay:
         return "\n".join(lines)
 
 
-def replay(study: Study, feedback: str = "full", seed: int = 0) -> Replay:
+def replay(study: StudyData, feedback: str = "full", seed: int = 0) -> Replay:
     """The seed decides both the order of arrival and the tuner's draws."""
-    terms = study._terms
-    check_range(study._records, terms.value_range)
-    if any(record.error == PENDING for record in study._records):
+    terms = study.terms
+    check_range(study.records, terms.value_range)
+    if any(record.error == PENDING for record in study.records):
         raise InputError("the study is unfinished: run its tune command again")
     if all(dual is None for dual in study.duals):
         raise InputError("every instance of the study failed, so there is nothing to replay")
@@ -94,14 +94,14 @@ def replay(study: Study, feedback: str = "full", seed: int = 0) -> Replay:
         value_range=terms.value_range,
         maximize=terms.maximize,
         feedback=feedback,
-        horizon=len(study._records),
+        horizon=len(study.records),
         radius=0.5 if terms.choices else None,
         seed=seed,
     )
-    records = sorted(study._records, key=lambda record: record.fingerprint)
+    records = sorted(study.records, key=lambda record: record.fingerprint)
     duals = [records[index].dual for index in np.random.default_rng(seed).permutation(len(records))]
     ideal, worst = terms.value_range[::-1] if terms.maximize else terms.value_range
-    optimum = mean_curve(duals, worst)._optimum(terms.maximize)
+    optimum = ops.optimum(mean_curve(duals, worst), terms.maximize)
     customary = list(terms.customary.values())
     best, interval = or_customary(optimum, duals, customary, terms.maximize)
     fixed = [best, *customary]

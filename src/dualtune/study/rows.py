@@ -9,15 +9,16 @@ import numpy as np
 import dualtune
 from dualtune.errors import InputError
 from dualtune.families.protocol import Complexity
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual
+from dualtune.study.data import Record
 from dualtune.study.manifest import as_json, known_fields
-from dualtune.study.study import Record
 
 _FLOAT = np.dtype("<f8")
 
 
 def encode(record: Record) -> tuple[str, bytes]:
-    arrays = {} if record.dual is None else record.dual._arrays()
+    arrays = {} if record.dual is None else ops.arrays(record.dual)
     description = as_json(
         {
             "fingerprint": record.fingerprint,

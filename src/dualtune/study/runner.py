@@ -12,7 +12,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from dualtune.errors import InputError
-from dualtune.families.protocol import Family
+from dualtune.families.protocol import Family, Hooks
 from dualtune.workers.outcome import Outcome, Status, cause_of
 from dualtune.workers.pool import Pool, Resources
 
@@ -40,7 +40,7 @@ def open_runner(resources: Resources, time_limit: float | None) -> Iterator[Runn
 
 
 def _run_here(work: Work, family: Family[Any], items: Sequence[Any]) -> Iterator[Batch]:
-    family._warm_up()
+    Hooks(family).warm_up()
     with threadpool_limits(1):  # as in a worker, so that sums round alike
         for index, item in enumerate(items):
             try:
@@ -54,7 +54,7 @@ def _run_on(
     pool: Pool, limit: float, work: Work, family: Family[Any], items: Sequence[Any]
 ) -> Iterator[Batch]:
     """A crash may be the machine's fault, so it is tried once more. A timeout is not."""
-    pool.set_job(partial(work, family), partial(_warm_up, family))
+    pool.set_job(partial(work, family), Hooks(family).warm_up)
     waiting = deque(range(len(items)))
     submitted: dict[int, int] = {}  # the index for each ticket
     retried: set[int] = set()
@@ -75,7 +75,3 @@ def _run_on(
                 batch.append((index, outcome))
         done += len(batch)
         yield batch
-
-
-def _warm_up(family: Family[Any]) -> None:
-    family._warm_up()

@@ -7,23 +7,23 @@ from dataclasses import replace
 from dualtune.bounds.sample import Sample
 from dualtune.errors import InputError
 from dualtune.families.protocol import STRAY
-from dualtune.piecewise.dual import Interval, check_within
-from dualtune.study.manifest import PENDING
-from dualtune.study.study import Record, Study
+from dualtune.piecewise.dual import Interval
+from dualtune.piecewise.ops import check_within
+from dualtune.study.data import PENDING, Record, StudyData
 from dualtune.text import printable
 
 _PLOTTED, _PLOTTED_AT_LEAST = 500, 30  # duals
 _PLOTTED_PIECES = 200_000
 
 
-def sample_of(study: Study) -> Sample:
+def sample_of(study: StudyData) -> Sample:
     check_failures(study)
-    if study._records and all(record.dual is None for record in study._records):
-        first = study._records[0]
+    if study.records and all(record.dual is None for record in study.records):
+        first = study.records[0]
         raise InputError(f"the study has no dual; {first.name}: {first.error}")
-    terms = study._terms
+    terms = study.terms
     # By name, as an export spells it, so the order of a table's rows does not matter.
-    records = sorted(study._records, key=lambda each: (printable(each.name), each.fingerprint))
+    records = sorted(study.records, key=lambda each: (printable(each.name), each.fingerprint))
     duals = [record.dual for record in records]
     try:
         sample = Sample.shuffled(
@@ -32,7 +32,7 @@ def sample_of(study: Study) -> Sample:
     except InputError:
         check_range(records, terms.value_range)  # if that is the cause, this names the instance
         raise
-    sizes = [record.complexity for record in study._records if record.dual is not None]
+    sizes = [record.complexity for record in study.records if record.dual is not None]
     return replace(
         sample,
         log_pieces=_largest([size.log_pieces for size in sizes]),
@@ -55,27 +55,25 @@ def check_range(records: Iterable[Record], value_range: Interval) -> None:
         ) from error
 
 
-def check_failures(study: Study) -> None:
+def check_failures(study: StudyData) -> None:
     """Refuse to pass an instance off as unknown if it is known to leave the range."""
-    check_range((each for each in study._records if each.dual is None), study._terms.value_range)
+    check_range((each for each in study.records if each.dual is None), study.terms.value_range)
 
 
-def computed_part(study: Study) -> Study:
+def computed_part(study: StudyData) -> StudyData:
     """For estimates only. In them, an instance that is still to come is no sign of failure."""
-    records = tuple(record for record in study._records if record.error != PENDING)
-    return replace(study, _records=records or study._records)
+    records = tuple(record for record in study.records if record.error != PENDING)
+    return replace(study, records=records or study.records)
 
 
-def sample_for_plots(study: Study) -> Sample:
+def sample_for_plots(study: StudyData) -> Sample:
     """A part of the study, picked by hash, that is small enough to plot estimates quickly."""
-    records = computed_part(study)._records
+    records = computed_part(study).records
     pieces = sum(record.dual.pieces for record in records if record.dual is not None)
     size = min(_PLOTTED, max(_PLOTTED_AT_LEAST, len(records) * _PLOTTED_PIECES // max(pieces, 1)))
     # Even steps through failures and duals alike keep the share of failures, and some dual.
     ordered = sorted(records, key=lambda record: (record.dual is None, record.fingerprint))
-    return sample_of(
-        replace(study, _records=tuple(ordered[:: math.ceil(len(ordered) / size) or 1]))
-    )
+    return sample_of(replace(study, records=tuple(ordered[:: math.ceil(len(ordered) / size) or 1])))
 
 
 def _largest(bounds: list[float | None]) -> float | None:

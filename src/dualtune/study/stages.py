@@ -8,9 +8,9 @@ from typing import Any
 from dualtune.errors import InputError
 from dualtune.families.protocol import Family, Run
 from dualtune.piecewise.dual import Parameter
+from dualtune.study.data import Record
 from dualtune.study.inputs import Entry
 from dualtune.study.runner import Runner, Work
-from dualtune.study.study import Record
 from dualtune.study.work import measure, solve, value
 from dualtune.workers.outcome import Outcome, Status
 

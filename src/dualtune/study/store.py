@@ -9,8 +9,8 @@ from typing import NamedTuple
 from dualtune.errors import InputError
 from dualtune.storage import database
 from dualtune.study import rows
+from dualtune.study.data import Record, StudyData
 from dualtune.study.manifest import Manifest
-from dualtune.study.study import Record, Study
 from dualtune.text import counted
 
 FORMAT = 1
@@ -22,8 +22,7 @@ class Contents(NamedTuple):
     damaged: list[int]  # the rows that fail their checksum
 
 
-def load(path: str | os.PathLike[str]) -> Study:
-    """The study that `tune` stored in the folder `path`, with all its duals."""
+def read_study(path: str | os.PathLike[str]) -> StudyData:
     file = database.file_of(path)
     manifest, outcomes, damaged = _decoded(database.read(path, FORMAT))
     if manifest is None:

@@ -6,8 +6,7 @@ from collections import defaultdict
 from dualtune.bounds.certificate import Certificate, Comparison
 from dualtune.families.protocol import Terms
 from dualtune.piecewise.dual import Parameter
-from dualtune.study.manifest import PENDING
-from dualtune.study.study import Study
+from dualtune.study.data import PENDING, StudyData
 from dualtune.text import (
     all_digits,
     confidence,
@@ -30,8 +29,8 @@ _UNFINISHED = (
 )
 
 
-def answer(certificate: Certificate, study: Study) -> list[str]:
-    terms, (low, high) = study._terms, certificate.value_range
+def answer(certificate: Certificate, study: StudyData) -> list[str]:
+    terms, (low, high) = study.terms, certificate.value_range
     instances = counted(
         certificate.instances, "fresh instance" if _fresh(certificate) else "instance"
     )
@@ -56,9 +55,9 @@ def answer(certificate: Certificate, study: Study) -> list[str]:
     return lines
 
 
-def _progress(study: Study) -> list[str]:
-    pending = sum(record.error == PENDING for record in study._records)
-    done = f"{len(study._records) - pending:,} of {len(study._records):,}"
+def _progress(study: StudyData) -> list[str]:
+    pending = sum(record.error == PENDING for record in study.records)
+    done = f"{len(study.records) - pending:,} of {len(study.records):,}"
     return [f"This study is unfinished: {done} instances are done."] if pending else []
 
 
@@ -79,10 +78,10 @@ def compared_text(at: Parameter, terms: Terms) -> str:
     return number(at) if at in terms.customary.values() else all_digits(at)
 
 
-def notes(study: Study, certificate: Certificate | None = None) -> list[str]:
+def notes(study: StudyData, certificate: Certificate | None = None) -> list[str]:
     """Failures, the pilot, and whatever else could make the answer mislead."""
     groups = defaultdict(list)
-    for record in sorted(study._records, key=lambda record: record.name):
+    for record in sorted(study.records, key=lambda record: record.name):
         if record.error == PENDING:
             groups[_UNFINISHED].append(record.name)
         elif record.dual is None:
@@ -96,25 +95,25 @@ def notes(study: Study, certificate: Certificate | None = None) -> list[str]:
         f"{counted(len(names), 'instance')} ({listing(names)}): {note}"
         for note, names in groups.items()
     ]
-    if study._pilot_choice:
+    if study.pilot_choice:
         lines.append(
-            f"A pilot of {counted(len(study._pilot), 'instance')} chose the "
-            f"{study._pilot_choice} ({study.settings[study._pilot_choice]}) "
+            f"A pilot of {counted(len(study.pilot), 'instance')} chose the "
+            f"{study.pilot_choice} ({study.settings[study.pilot_choice]}) "
             "and is left out of the certificate."
         )
-    return [*lines, *study._remarks]
+    return [*lines, *study.remarks]
 
 
-def assumptions(study: Study, certificate: Certificate | None = None) -> list[str]:
+def assumptions(study: StudyData, certificate: Certificate | None = None) -> list[str]:
     lines = [
         "This assumes that future instances come from the same source as these, "
         "each drawn independently.",
-        *study._terms.caveats,
+        *study.terms.caveats,
     ]
-    if study._looks > 1 and not (certificate and _fresh(certificate)):
+    if study.looks > 1 and not (certificate and _fresh(certificate)):
         lines.append(
-            f"This study grew, and this is look {study._looks} at its data. δ covers this look "
-            f"alone: the chance that any of the {study._looks} was wrong is up to the sum of "
+            f"This study grew, and this is look {study.looks} at its data. δ covers this look "
+            f"alone: the chance that any of the {study.looks} was wrong is up to the sum of "
             "their δ. If you added instances until the answer looked good, δ does not cover "
             "that; confirm it with --holdout."
         )

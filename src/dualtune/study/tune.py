@@ -11,17 +11,17 @@ from typing import Any
 
 from dualtune.checks import check_confidence
 from dualtune.errors import InputError, UnsettledError
-from dualtune.families.protocol import Family
+from dualtune.families.protocol import Family, Hooks
+from dualtune.study.data import Record, StudyData
 from dualtune.study.inputs import Entry, Inputs, collect, shuffled
 from dualtune.study.manifest import Manifest, Member, plain
 from dualtune.study.rebuild import family_of, with_settings
-from dualtune.study.result import Result
+from dualtune.study.result import Result, Study, data_of
 from dualtune.study.resume import continued
 from dualtune.study.runner import check_time_limit, open_runner
 from dualtune.study.sample import check_range
 from dualtune.study.stages import Progress, Stages, pilot_size
 from dualtune.study.store import Writer, writing
-from dualtune.study.study import Record, Study
 from dualtune.workers.pool import Resources
 
 
@@ -57,7 +57,7 @@ def tune(
     check_time_limit(time_limit)
     with _saying_how_to_resume(folder):
         entries, remarks = collect(family, inputs, duplicates, folder)
-        family = family._fitted([entry.instance for entry in entries])
+        family = Hooks(family).fitted([entry.instance for entry in entries])
         manifest = replace(
             _manifest(family, entries, int(seed), float(delta)),
             remarks=tuple(remarks),
@@ -70,10 +70,10 @@ def tune(
             with open_runner(resources, time_limit) as run:
                 study = _complete(family, entries, manifest, store, Stages(run, progress))
         if all(dual is None for dual in study.duals):
-            first = study._records[0]
+            first = study.records[0]
             raise InputError(f"every instance failed; {first.name}: {first.error}")
         del entries  # certifying needs the memory more
-        result = study.certify()
+        result = Study(study).certify()
         if folder:
             for name, text in settings_files(result).items():
                 (folder / name).write_text(text, encoding="utf-8")
@@ -82,19 +82,19 @@ def tune(
 
 def settings_files(result: Result) -> dict[str, str]:
     """The files that hand the chosen value to another program: the text for each name."""
-    return family_of(result.study)._settings_files(result._at)
+    return Hooks(family_of(data_of(result))).settings_files(result._at)
 
 
 def _manifest(family: Family[Any], entries: list[Entry], seed: int, delta: float) -> Manifest:
     members = tuple(Member(entry.name, entry.fingerprint) for entry in shuffled(entries, seed))
-    choice = family._pilot_choice()
+    choice = Hooks(family).pilot_choice()
     size = pilot_size(len(members), choice)
-    settings = plain(family._settings())
+    settings = plain(Hooks(family).settings())
     return Manifest(
-        family=family._name,
+        family=Hooks(family).name,
         requested=settings,
         settings=settings,
-        terms=family._terms(),
+        terms=Hooks(family).terms(),
         seed=seed,
         delta=delta,
         instances=members[size:],
@@ -107,7 +107,7 @@ def _manifest(family: Family[Any], entries: list[Entry], seed: int, delta: float
 def _source_of(family: Family[Any]) -> str:
     kind = type(family)
     ours = kind.__module__.startswith("dualtune.")
-    return family._name if ours else f"{kind.__module__}:{kind.__qualname__}"
+    return Hooks(family).name if ours else f"{kind.__module__}:{kind.__qualname__}"
 
 
 def _complete(
@@ -116,7 +116,7 @@ def _complete(
     manifest: Manifest,
     store: Writer | None,
     stages: Stages,
-) -> Study:
+) -> StudyData:
     """Do whatever the study still lacks."""
     by_content = {entry.fingerprint: entry for entry in entries}
     family = with_settings(family, manifest.settings, manifest.terms)
@@ -124,13 +124,13 @@ def _complete(
         store.describe(manifest)
     if not manifest.pilot_done:
         pilot = [by_content[member.fingerprint].instance for member in manifest.pilot]
-        family = family._after_pilot(pilot, stages.pilot)
-        chosen = plain(family._settings())
-        manifest = replace(manifest, settings=chosen, terms=family._terms(), pilot_done=True)
+        family = Hooks(family).after_pilot(pilot, stages.pilot)
+        chosen = plain(Hooks(family).settings())
+        manifest = replace(manifest, settings=chosen, terms=Hooks(family).terms(), pilot_done=True)
         if store:
             store.describe(manifest)
     outcomes: dict[str, Record] = store.found.outcomes if store else {}
-    check_range(manifest.study(outcomes)._records, manifest.terms.value_range)
+    check_range(manifest.study(outcomes).records, manifest.terms.value_range)
     needed = dict.fromkeys(member.fingerprint for member in manifest.instances)
     to_do = [by_content[key] for key in needed if key not in outcomes]
     # Earlier failures go last, or a study that is often interrupted would never get past them.
@@ -140,7 +140,7 @@ def _complete(
             store.add(records)
         check_range(records, manifest.terms.value_range)  # once stored, so that it is not forgotten
         outcomes.update((record.fingerprint, record) for record in records)
-    return replace(manifest.study(outcomes), _live_family=family)
+    return replace(manifest.study(outcomes), live_family=family)
 
 
 @contextmanager

@@ -3,10 +3,10 @@
 import time
 from typing import Any
 
-from dualtune.families.protocol import Family, Run
+from dualtune.families.protocol import Family, Hooks, Run
 from dualtune.piecewise.dual import Parameter
+from dualtune.study.data import Record
 from dualtune.study.inputs import Entry
-from dualtune.study.study import Record
 
 
 def measure(family: Family[Any], entry: Entry) -> Record:
@@ -14,7 +14,10 @@ def measure(family: Family[Any], entry: Entry) -> Record:
     try:
         dual = family.dual(entry.instance)
         seconds = time.perf_counter() - start
-        notes, complexity = family._notes(entry.instance, dual), family._complexity(entry.instance)
+        notes, complexity = (
+            Hooks(family).notes(entry.instance, dual),
+            Hooks(family).complexity(entry.instance),
+        )
     except Exception as error:
         cause = str(error) or type(error).__name__
         return Record(entry.name, entry.fingerprint, None, cause, time.perf_counter() - start)

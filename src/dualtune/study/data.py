@@ -1,0 +1,51 @@
+"""The duals of one family on many instances. Every later question is answered from them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from dualtune.families.protocol import Complexity, Family, Terms
+from dualtune.piecewise.dual import Dual
+
+PENDING = "not computed yet: run the same tune command again to resume"
+
+
+@dataclass(frozen=True)
+class Record:
+    """What became of one instance."""
+
+    name: str
+    fingerprint: str
+    dual: Dual | None
+    error: str = ""  # why there is no dual
+    seconds: float = 0.0
+    notes: tuple[str, ...] = ()
+    complexity: Complexity = field(default_factory=Complexity)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyData:
+    """Plain data: reading a study needs neither its family's code nor its instance files."""
+
+    family: str
+    settings: dict[str, Any]
+    seed: int
+    terms: Terms
+    records: tuple[Record, ...] = field(repr=False)  # the instances that count, so no pilot
+    pilot: tuple[str, ...] = ()  # the names of the instances that chose a setting
+    pilot_fingerprints: tuple[str, ...] = field(default=(), repr=False)
+    pilot_choice: str | None = None  # that setting
+    remarks: tuple[str, ...] = ()  # sentences on the input, such as files left out
+    looks: int = 1  # how many different samples this study has been certified on
+    command: str = ""  # the command line that made the study, if one did
+    delta: float = 0.01  # as the last run of `tune` had it
+    source: str = ""  # the family as a command line names it, which may be `module:object`
+    live_family: Family[Any] | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def names(self) -> list[str]:
+        return [record.name for record in self.records]
+
+    @property
+    def duals(self) -> list[Dual | None]:
+        """One dual for each name, or None where the instance failed."""
+        return [record.dual for record in self.records]
