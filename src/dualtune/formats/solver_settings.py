@@ -1,0 +1,42 @@
+"""The lines of a solver's settings file: HiGHS's .opt, SCIP's .set and CPLEX's .prm."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from dualtune.errors import InputError
+from dualtune.formats.opening import read_text
+
+_MOST_BYTES = 10_000_000  # all of SCIP's parameters, with their comments, take 500,000
+_HEADER = re.compile(r"(?i)CPLEX\s+Parameter\s+File\b")
+# SCIP allows `fix` after a value, and lines such as `emphasis: heuristics off`.
+_SETTING = re.compile(
+    r"""(?P<name>[A-Za-z][\w/.-]*) (?:\s*=\s*|\s+(?=[^=\s]))
+        (?: "(?P<quoted>[^"]*)" | '(?P<single>[^']*)' | (?P<plain>[^#"]*?) )
+        (?:\s+fix)? \s* (?:\#.*)?""",
+    re.VERBOSE,
+)
+_EMPHASIS = re.compile(r"(?i)emphasis\s*:\s*(?:(\w+)[\s:]+)?(\w+)\s*(?:#.*)?")
+
+
+class Setting(NamedTuple):
+    line: int
+    name: str
+    value: str
+
+
+def read_settings(path: Path) -> list[Setting]:
+    """The settings in the file's order. What the names and values mean is up to the solver."""
+    settings = []
+    for number, line in enumerate(map(str.strip, read_text(path, _MOST_BYTES).split("\n")), 1):
+        if not line or line.startswith("#") or _HEADER.match(line):
+            continue
+        if found := _EMPHASIS.fullmatch(line):
+            name = f"{found[1]}/emphasis" if found[1] else "emphasis"
+            settings.append(Setting(number, name, found[2]))
+        elif found := _SETTING.fullmatch(line):
+            value = found["quoted"] or found["single"] or found["plain"] or ""
+            settings.append(Setting(number, found["name"], value))
+        else:
+            raise InputError(f"{path}, line {number}: {line[:60]!r} is not a name and a value")
+    return settings
