@@ -36,14 +36,19 @@ if TYPE_CHECKING:
     from dualtune.study.result import Study as Study
     from dualtune.study.result import load as load
     from dualtune.study.tune import tune as tune
+    from dualtune.targets.cplex import Cplex as Cplex
     from dualtune.targets.function import Function as Function
+    from dualtune.targets.highs import Highs as Highs
+    from dualtune.targets.scip import Scip as Scip
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "Branching": "families.branching",
     "Certificate": "bounds.certificate",
+    "Cplex": "targets.cplex",
     "Function": "targets.function",
+    "Highs": "targets.highs",
     "InputError": "errors",
     "Linkage": "families.linkage",
     "LinkageClustering": "families.linkage.estimator",
@@ -51,6 +56,7 @@ _HOMES = {
     "Quadratics": "piecewise.quadratics",
     "Result": "study.result",
     "Rounding": "families.rounding",
+    "Scip": "targets.scip",
     "Steps": "piecewise.steps",
     "Study": "study.result",
     "Table": "families.table",

@@ -74,7 +74,10 @@ class CplexTarget(SolverTarget):
 
     def _check(self, path: Path) -> bool:
         with _loaded(path, {"threads": 1, "timelimit": 0.0}) as solver:
-            if max(solver.variables.get_num(), solver.linear_constraints.get_num()) > _COMMUNITY_SIZE:
+            if (
+                max(solver.variables.get_num(), solver.linear_constraints.get_num())
+                > _COMMUNITY_SIZE
+            ):
                 solver.solve()  # only a solve asks for the licence
             return _is_mip(solver)
 

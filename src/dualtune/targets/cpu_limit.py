@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 _SHORTEST_WAIT = 0.002
 _LONGEST_WAIT = 0.25  # bounds the overrun of a solver with several threads
-_MARGIN = 1.5
+_MARGIN = 1.25
 _MEASURABLE = 0.02  # CPU seconds; a shorter solve says little about the load
 
 
@@ -25,7 +25,7 @@ class CpuLimit:
         self.used = 0.0  # CPU seconds of the last solve
 
     def wall_seconds(self, limit: float, attempt: int) -> float:
-        return (limit * self.load * _MARGIN + 0.05) * 2**attempt
+        return (limit * self.load * _MARGIN + 0.02) * 2**attempt
 
     @contextmanager
     def timing(self, limit: float, interrupt: Callable[[], object]) -> Iterator[None]:

@@ -79,6 +79,7 @@ class Target(ABC):
     baseline: Configuration | None
     starts: Sequence[Configuration] = ()  # changes to the baseline that often win, best first
     notes: Sequence[str] = ()  # sentences for the result, such as on what was read
+    time_limit: float | None = None  # the baseline's own, which holds unless the user gives one
 
     @abstractmethod
     def __init__(self, options: Any, space: Any = None, baseline: Any = None) -> None:
@@ -103,7 +104,10 @@ class Target(ABC):
         return None
 
     def instances(self, files: Sequence[Path], objects: Sequence[Any]) -> list[Instance]:
-        """The sample that these files, and these instances in memory, stand for."""
+        """The sample that these files, and these instances in memory, stand for.
+
+        It may suit `starts` and the weights in `space` to them, so read those afterwards.
+        """
         if objects:
             raise InputError(f"{self.name} takes files, not a {type(objects[0]).__name__}")
         return [Instance(str(path), file_fingerprint(path), path.absolute()) for path in files]

@@ -21,9 +21,9 @@ from dualtune.space.parameters import Configuration, Value
 from dualtune.targets import solver_answer
 from dualtune.targets.cpu_limit import CpuLimit
 from dualtune.targets.protocol import Instance, Run, Target, Terms
+from dualtune.targets.solver_advice import Advice
 from dualtune.targets.solver_answer import SOLVED, STOPPED, Accuracy, Ending
 from dualtune.targets.solver_options import SolverOptions
-from dualtune.targets.solver_advice import Advice
 from dualtune.text import listing
 from dualtune.workers.outcome import Status
 
@@ -72,7 +72,7 @@ class SolverTarget(Target):
             self.space = self.advice.space(known, self.own, self._kinds)
         else:
             loaded = as_space(space)
-            with naming(space if isinstance(space, str | os.PathLike) else "the space"):
+            with naming(str(space) if isinstance(space, str | os.PathLike) else "the space"):
                 self.space = known.space(loaded)
         values = {name: known.defaults[name] for name in self.space.parameters} | self.own
         self.space = self.space.including(values)
@@ -124,7 +124,9 @@ class SolverTarget(Target):
         accuracy = self._accuracy(defaults | self.own)
         gap = 0.0 if ending.bound is None else abs(ending.optimum - ending.bound)
         if self._accuracy(defaults | options) != accuracy and gap > accuracy.error(ending):
-            return Run(Status.FAILED, cause=f"{self.title} ended at a wider gap than the baseline's")
+            return Run(
+                Status.FAILED, cause=f"{self.title} ended at a wider gap than the baseline's"
+            )
         return Run(Status.DONE, self._clock.used, solver_answer.answer(ending, accuracy))
 
     def agree(self, answer: Any, other: Any) -> bool:

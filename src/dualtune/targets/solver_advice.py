@@ -12,6 +12,7 @@ from dualtune.targets.solver_options import SolverOptions
 
 _UNLIKELY = 0.01  # the weight of an option that these models should not feel
 _MOST_STARTS = 15
+_BOTH = frozenset([False, True])
 
 
 class Offer(NamedTuple):
@@ -34,7 +35,7 @@ class Advice:
 
     def space(self, known: SolverOptions, own: Configuration, kinds: Set[bool]) -> Space:
         """Without the options and values that the installed version lacks."""
-        return Space(self._parameters(known, own, kinds or {True, False}))
+        return Space(self._parameters(known, own, kinds or _BOTH))
 
     def _parameters(
         self, known: SolverOptions, own: Configuration, kinds: Set[bool]
@@ -58,9 +59,11 @@ class Advice:
                     condition=_not_off(switch) if switch else None,
                 )
 
-    def starts(self, space: Space, baseline: Configuration, kinds: Set[bool]) -> list[Configuration]:
+    def starts(
+        self, space: Space, baseline: Configuration, kinds: Set[bool]
+    ) -> list[Configuration]:
         """As far as the space allows them and they change the baseline."""
-        lists = [self.mip_starts if each else self.lp_starts for each in sorted(kinds or {0, 1})]
+        lists = [self.mip_starts if each else self.lp_starts for each in sorted(kinds or _BOTH)]
         starts: list[Configuration] = []
         for start in (each for row in zip_longest(*reversed(lists)) for each in row if each):
             allowed = {
