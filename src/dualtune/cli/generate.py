@@ -4,11 +4,12 @@ from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_options, build
 from dualtune.families.generate import write_instances
 from dualtune.families.registry import generators
+from dualtune.targets.generators import GENERATORS
 from dualtune.text import counted, printable
 
 
 def run(parser: Parser, words: list[str]) -> None:
-    kinds = generators()
+    kinds = generators() | GENERATORS
     parser.add_argument("kind", metavar="KIND", choices=kinds, help=f"one of {', '.join(kinds)}")
     parser.add_argument("--count", type=int, required=True, metavar="N")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
