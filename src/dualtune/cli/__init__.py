@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib import import_module
 
-from dualtune import __version__
 from dualtune.cli.output import reserve_stdout
 from dualtune.cli.parsing import Parser
 from dualtune.errors import InputError, UnsettledError
 from dualtune.text import printable
+from dualtune.version import __version__
 
 COMMANDS = {
     "demo": "tune branch and bound on generated auctions",

@@ -197,7 +197,7 @@ class Hooks(Generic[Instance]):
     """A family's hooks under plain names. On `Family` itself, those would be public for ever."""
 
     def __init__(self, family: Family[Instance]) -> None:
-        self.name = family._name
+        self._family = family
         self.suffixes = family._suffixes
         self.terms = family._terms
         self.fingerprint = family._fingerprint
@@ -213,6 +213,10 @@ class Hooks(Generic[Instance]):
         self.notes = family._notes
         self.settings_files = family._settings_files
         self.warm_up = family._warm_up
+
+    @property
+    def name(self) -> str:
+        return self._family._name
 
 
 def generators_of(kind: type[Family[Any]]) -> Mapping[str, type[Generator]]:

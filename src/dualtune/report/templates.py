@@ -2,8 +2,8 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dualtune import __version__
 from dualtune.text import confidence, counted, number, printable, rounded_down, rounded_up
+from dualtune.version import __version__
 
 
 def render(template: str, /, **values: object) -> str:

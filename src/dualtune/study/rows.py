@@ -2,18 +2,20 @@
 
 import json
 import math
-from functools import cache
 
 import numpy as np
 
-import dualtune
 from dualtune.errors import InputError
 from dualtune.families.protocol import Complexity
 from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual
+from dualtune.piecewise.quadratics import Quadratics
+from dualtune.piecewise.steps import Steps
 from dualtune.study.data import Record
 from dualtune.study.manifest import as_json, known_fields
+from dualtune.version import __version__
 
+_KINDS: dict[str, type[Dual]] = {"Steps": Steps, "Quadratics": Quadratics}  # as stored
 _FLOAT = np.dtype("<f8")
 
 
@@ -22,13 +24,13 @@ def encode(record: Record) -> tuple[str, bytes]:
     description = as_json(
         {
             "fingerprint": record.fingerprint,
-            "kind": None if record.dual is None else _public_name(type(record.dual)),
+            "kind": None if record.dual is None else _kind_of(record.dual),
             "arrays": [[name, array.shape] for name, array in arrays.items()],
             "error": record.error,
             "seconds": record.seconds,
             "notes": record.notes,
             "complexity": vars(record.complexity),
-            "release": dualtune.__version__,  # tells a later release which duals a fix concerns
+            "release": __version__,  # tells a later release which duals a fix concerns
         }
     )
     numbers = b"".join(array.astype(_FLOAT).tobytes() for array in arrays.values())
@@ -53,17 +55,14 @@ def decode(description: bytes, numbers: bytes) -> Record:
     )
 
 
-def _public_name(kind: type[Dual]) -> str:
-    # Public names last for ever, wherever their classes move.
-    for base in kind.__mro__:
-        if base.__name__ in dualtune.__all__:
-            return base.__name__
-    raise InputError(f"a study cannot hold duals of the kind {kind.__name__}")
+def _kind_of(dual: Dual) -> str:
+    for name, kind in _KINDS.items():
+        if isinstance(dual, kind):
+            return name
+    raise InputError(f"a study cannot hold duals of the kind {type(dual).__name__}")
 
 
-@cache
 def _dual_class(name: str) -> type[Dual]:
-    kind = getattr(dualtune, name, None)
-    if not (isinstance(kind, type) and issubclass(kind, Dual)):
+    if name not in _KINDS:
         raise InputError(f"the study has duals of the unknown kind {name!r}: upgrade dualtune")
-    return kind
+    return _KINDS[name]

@@ -1,0 +1,35 @@
+# The public names. `__init__.py` reads this list, and so do type checkers and editors.
+
+from . import paper as paper
+from . import plots as plots
+from .bounds.certificate import Certificate as Certificate
+from .bounds.certify import certify as certify
+from .errors import InputError as InputError
+from .families.branching import Branching as Branching
+from .families.contract import check_family as check_family
+from .families.linkage import Linkage as Linkage
+from .families.linkage.estimator import LinkageClustering as LinkageClustering
+from .families.rounding import Rounding as Rounding
+from .families.table import Table as Table
+from .families.traced import Traced as Traced
+from .families.traced.argmax import argmax as argmax
+from .families.traced.trace import trace as trace
+from .learn.dispersion import dispersion as dispersion
+from .learn.online import OnlineTuner as OnlineTuner
+from .piecewise.approximate import approximate as approximate
+from .piecewise.approximate import approximation_errors as approximation_errors
+from .piecewise.distance import distance as distance
+from .piecewise.quadratics import Quadratics as Quadratics
+from .piecewise.steps import Steps as Steps
+from .report.page import write_page as write_page
+from .study.plan import plan as plan
+from .study.private import tune_privately as tune_privately
+from .study.result import Result as Result
+from .study.result import Study as Study
+from .study.result import load as load
+from .study.tune import tune as tune
+from .targets.cplex import Cplex as Cplex
+from .targets.function import Function as Function
+from .targets.highs import Highs as Highs
+from .targets.scip import Scip as Scip
+from .version import __version__ as __version__
