@@ -92,7 +92,7 @@ class FunctionTarget(Target, Traveller):
     def __init__(self, options: Function, space: Any = None, baseline: Any = None) -> None:
         if space is None and options.space is None:
             raise InputError("say what may be tried: Function(function, space) or --space FILE")
-        self.function, self.reader = options.function, options.reader
+        self.function, self.read = options.function, options.reader
         self.name = function_name(self.function)
         self.space = as_space(options.space if space is None else space)
         self.terms = _terms(options)
@@ -107,13 +107,13 @@ class FunctionTarget(Target, Traveller):
             )
         self.notes = [_SHARED_GENERATOR] if own_dice(self.function) else []
         # Taken before any run, which might change a global that the hash covers.
-        self.code = digest(self.function, self.reader)[:16]
+        self.code = digest(self.function, options.reader)[:16]
 
     def identity(self) -> dict[str, Any]:
         return {"code": self.code, "cost": "time" if self.terms.timed else "value"}
 
     def instances(self, files: Sequence[Path], objects: Sequence[Any]) -> list[Instance]:
-        if self.reader:
+        if self.read:
             found = [_packed(str(path), self._read(path)) for path in files]
         else:
             found = super().instances(files, ())
@@ -147,9 +147,9 @@ class FunctionTarget(Target, Traveller):
         return same_answer(answer, other)
 
     def _read(self, path: Path) -> Any:
-        assert self.reader
+        assert self.read
         try:
-            return self.reader(path)
+            return self.read(path)
         except InputError:
             raise
         except Exception as error:

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from dualtune.errors import InputError
-from dualtune.formats.opening import opened
+from dualtune.formats.opening import opened, read_text
 from dualtune.space.parameters import Configuration, Value
 from dualtune.space.space import Space
 from dualtune.text import listing
 from dualtune.workers.outcome import Status
+
+_MOST_SETTINGS_BYTES = 10_000_000
 
 
 class Instance(NamedTuple):
@@ -118,14 +120,10 @@ class Target(ABC):
 
     def settings(self, given: Path | Mapping[str, Value]) -> Configuration:
         """The whole configuration that a settings file, or a change to the baseline, stands for."""
-        try:
-            values = given if isinstance(given, Mapping) else json.loads(given.read_bytes())
-        except ValueError as error:
-            raise InputError(f"{given}: not JSON ({error})") from error
+        values = read_settings(given)
         source = "the settings" if values is given else str(given)
-        if not isinstance(values, Mapping):
-            raise InputError(f"{source}: must map each parameter's name to its value")
-        if unknown := [str(name) for name in values if name not in self.space.parameters]:
+        names = {*self.space.parameters, *(self.baseline or {})}
+        if unknown := [str(name) for name in values if name not in names]:
             known = listing(list(self.space.parameters), 12)
             raise InputError(f"{source}: no parameter is named {listing(unknown)}; use {known}")
         return self.space.active({**self.space.defaults(), **(self.baseline or {}), **values})
@@ -141,6 +139,20 @@ class Target(ABC):
     def illustration(self, configuration: Configuration, instance: Any) -> dict[str, Any] | None:
         """JSON data, with a `kind`, from which the page draws what a run makes of an instance."""
         return None
+
+
+def read_settings(given: Path | Mapping[str, Value]) -> Mapping[str, Value]:
+    """The values in a JSON file, or the mapping itself."""
+    if isinstance(given, Mapping):
+        return given
+    text = read_text(given, _MOST_SETTINGS_BYTES)
+    try:
+        values = json.loads(text)
+    except ValueError as error:
+        raise InputError(f"{given}: not JSON ({error})") from error
+    if not isinstance(values, Mapping):
+        raise InputError(f"{given}: must map each parameter's name to its value")
+    return values
 
 
 def file_fingerprint(path: Path) -> str:

@@ -42,6 +42,9 @@ def stopped_after(seconds: float, clock: Callable[[], float]) -> Iterator[None]:
         try:
             signal.setitimer(signal.ITIMER_REAL, max(seconds, _SHORTEST_WAIT))
             yield
+        except Exception:
+            if not stopped:  # compiled code may turn OutOfTime into an error of its own
+                raise
         finally:
             running = False
     finally:  # reached also when the alarm interrupts the clause above

@@ -10,13 +10,13 @@ from scipy.cluster.hierarchy import to_tree
 from scipy.spatial.distance import cdist
 
 from dualtune import InputError, Linkage, check_family
-from dualtune.families.linkage.costs import COSTS
+from dualtune.families.linkage.costs import PRUNINGS
 from dualtune.families.linkage.points import NOISE, PointSet
 from dualtune.families.linkage.pruner import Pruner
 from dualtune.families.linkage.rules import LINEAR
 from dualtune.families.linkage.trees import trees
 
-every_cost = pytest.mark.parametrize("cost", COSTS)
+every_cost = pytest.mark.parametrize("cost", PRUNINGS)
 
 
 def prunings(node, count):

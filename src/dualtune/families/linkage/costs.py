@@ -1,4 +1,4 @@
-"""What a pruning can minimise, and how many clusters it has."""
+"""What a clustering is scored by, and how many clusters it has."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from dualtune.errors import InputError
 from dualtune.families.linkage.points import PointSet
 from dualtune.text import counted
 
-HAMMING, MAJORITY, KMEANS, KMEDIAN, KCENTER = range(5)
+HAMMING, MAJORITY, KMEANS, KMEDIAN, KCENTER, CUT = range(6)
 
 # Matching k clusters to k classes takes 3^k steps at a node.
 _MOST_MATCHED = 12
@@ -25,7 +25,10 @@ COSTS = {
     "kmeans": Cost(KMEANS, "k-means cost", "of the total variance"),
     "kmedian": Cost(KMEDIAN, "k-median cost", "diameters per point"),
     "kcenter": Cost(KCENTER, "k-center cost", "diameters"),
+    "cut": Cost(CUT, "Hamming error", "errors per point", supervised=True),
 }
+# The costs that choose their own best pruning. `cut` scores the clusters that height alone gives.
+PRUNINGS = tuple(name for name in COSTS if name != "cut")
 
 
 def cluster_count(instance: PointSet, cost: str, clusters: int | None) -> int:

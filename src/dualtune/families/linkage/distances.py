@@ -27,8 +27,14 @@ class Distinct(NamedTuple):
 
 
 def distance_matrix(instance: PointSet, metric: str) -> Floats:
+    blur = 4 * np.spacing(np.abs(instance.points).max()) if metric in _NORMS else 0.0
+    return squareform(_with_ties(pair_distances(instance, metric), blur))
+
+
+def pair_distances(instance: PointSet, metric: str) -> Floats:
+    """In SciPy's condensed form, and as SciPy computes them."""
     if metric == PRECOMPUTED:
-        return squareform(_with_ties(squareform(instance.points, checks=False), 0.0))
+        return squareform(instance.points, checks=False)
     try:
         with np.errstate(all="ignore"):
             distances = pdist(instance.points, metric)
@@ -41,8 +47,7 @@ def distance_matrix(instance: PointSet, metric: str) -> Floats:
             f"{instance.origin.name}: the {metric} distance between points {one + 1} and "
             f"{other + 1} is {matrix[one, other]:g}; choose another metric"
         )
-    blur = 4 * np.spacing(np.abs(instance.points).max()) if metric in _NORMS else 0.0
-    return squareform(_with_ties(distances, blur))
+    return distances
 
 
 def _with_ties(distances: Floats, blur: float) -> Floats:

@@ -1,6 +1,7 @@
 """The family as a scikit-learn estimator."""
 
 import warnings
+from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
@@ -8,11 +9,8 @@ from numpy.typing import ArrayLike
 
 from dualtune.checks import check_whole
 from dualtune.errors import InputError
-from dualtune.families.linkage.costs import COSTS
-from dualtune.families.linkage.family import Linkage
-from dualtune.families.linkage.points import PRECOMPUTED
-from dualtune.families.linkage.rules import RULES
-from dualtune.families.linkage.runs import scipy_matrix
+from dualtune.families.linkage.clusterer import Clusterer
+from dualtune.families.linkage.points import PRECOMPUTED, as_point_set
 
 try:
     from sklearn.base import BaseEstimator, ClusterMixin
@@ -24,10 +22,24 @@ except ImportError as error:
 
 
 class LinkageClustering(ClusterMixin, BaseEstimator):
-    """Build the tree of `rule` at `alpha`, and take its best pruning under `cost`.
+    """Hierarchical clustering, with the settings that `configure` and `tune` choose.
 
-    The costs hamming and majority need `y`; the others ignore it. Fitting sets `labels_`, `cost_`
-    and `linkage_matrix_`, which is in SciPy's format.
+    Fitting sets `labels_`, `linkage_matrix_` in SciPy's format, and `cost_`, which is the
+    pruning's cost before any refinement, or None for a cut by height.
+
+    Args:
+        n_clusters: How many clusters to find.
+        alpha: The rule's parameter. The four classic rules ignore it.
+        rule: "linear", "power", "mean" or "exponent", or one of the classic rules "ward",
+            "average", "complete" and "single".
+        cost: What the pruning minimises: "kmeans", "kmedian" or "kcenter", or "hamming" or
+            "majority", which need `y`.
+        metric: A metric of SciPy's `pdist`, or "precomputed".
+        scaling: What happens to each column first: "none", "standard" (mean 0, variance 1),
+            "range" (from 0 to 1) or "rank" (its ranks, from −½ to ½).
+        cut: "pruning" takes the subtrees with the least `cost`. "height" undoes the last merges,
+            as scikit-learn does.
+        refine: Whether points then move to the nearest cluster's centre, as in k-means.
     """
 
     def __init__(
@@ -38,31 +50,31 @@ class LinkageClustering(ClusterMixin, BaseEstimator):
         rule: str = "linear",
         cost: str = "kmeans",
         metric: str = "euclidean",
+        scaling: str = "none",
+        cut: str = "pruning",
+        refine: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
         self.alpha = alpha
         self.rule = rule
         self.cost = cost
         self.metric = metric
+        self.scaling = scaling
+        self.cut = cut
+        self.refine = refine
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         check_whole(self.n_clusters, "n_clusters")
-        family = Linkage(
-            rule=self.rule,
-            cost=self.cost,
-            clusters=self.n_clusters,
-            metric=self.metric,
-            interval=RULES[self.rule].widest if self.rule in RULES else None,
-        )
+        settings = {each.name: getattr(self, each.name) for each in fields(Clusterer)}
+        settings["metric"] = self.metric or "euclidean"
+        clusterer = Clusterer(**settings)
         points = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
-        supervised = COSTS[self.cost].supervised
-        if supervised and y is None:
+        if clusterer.supervised and y is None:
             raise InputError(f"the {self.cost} cost requires y to be passed, but y is None")
         if self.metric != PRECOMPUTED and _looks_like_distances(points):
             warnings.warn("X looks like distances, but metric is not 'precomputed'", stacklevel=2)
-        run, merges, scores = family._cluster((points, y if supervised else None), self.alpha)
-        self.labels_, self.cost_ = run.solution, run.value
-        self.linkage_matrix_ = scipy_matrix(merges, scores)
+        instance = as_point_set((points, y if clusterer.supervised else None), self.metric, "label")
+        self.labels_, self.linkage_matrix_, self.cost_ = clusterer.fit(instance, self.n_clusters)
         return self
 
     def fit_predict(self, X: ArrayLike, y: ArrayLike | None = None) -> Any:

@@ -17,6 +17,7 @@ from dualtune.families.linkage.points import (
     Origin,
     PointSet,
     as_point_set,
+    check_size,
     point_set,
 )
 from dualtune.families.linkage.rings import Rings
@@ -73,7 +74,7 @@ class Linkage(Family[Any]):
     _generators: ClassVar[Mapping[str, type[Generator]]] = {"rings": Rings}
 
     rule: str = option("linear", "how two clusters' distances make a score", choices=tuple(RULES))
-    cost: str = option("hamming", "what the pruning minimises", choices=tuple(COSTS))
+    cost: str = option("hamming", "how the clusters are found and scored", choices=tuple(COSTS))
     clusters: int | None = option(
         None, "how many clusters (default: as many as classes)", type=int, metavar="K"
     )
@@ -126,8 +127,14 @@ class Linkage(Family[Any]):
         return instance
 
     def solve(self, instance: Any, at: Parameter) -> Clustering:
-        """The best pruning's cost for `instance` at α = `at`, and each point's cluster."""
-        return self._cluster(instance, at)[0]
+        """The cost for `instance` at α = `at`, with each point's cluster as the solution."""
+        from dualtune.families.linkage import runs
+
+        self._check_parameter(at)
+        instance = self._sized(instance, _MOST_IN_A_RUN)
+        clusters = cluster_count(instance, self.cost, self.clusters)
+        settings = self._metric, self.rule, at, self._interval, self.cost, clusters
+        return Clustering(*runs.solve(instance, *settings), self._remarks(instance))
 
     def tree(self, instance: Any, at: Parameter) -> Floats:
         """The tree of `instance` at α = `at` as a SciPy linkage matrix. It needs no labels."""
@@ -154,19 +161,6 @@ class Linkage(Family[Any]):
         count, distances = self.draws or _DRAWS, self.metric == PRECOMPUTED
         return subsamples(sources, self.subsample, count, self.seed, distances)
 
-    def _cluster(self, instance: Any, at: Parameter) -> tuple[Clustering, Any, Floats]:
-        """A plain run, with its tree's merges and their scores."""
-        from dualtune.families.linkage import runs
-        from dualtune.families.linkage.pruner import Pruner
-
-        self._check_parameter(at)
-        instance = self._sized(instance, _MOST_IN_A_RUN)
-        clusters = cluster_count(instance, self.cost, self.clusters)
-        distances, merges, scores = runs.grow(instance, self._metric, self.rule, at, self._interval)
-        pruner = Pruner(instance, distances, self._metric, self.cost, clusters)
-        value = pruner.value(merges)
-        return Clustering(value, pruner.clusters(), self._remarks(instance)), merges, scores
-
     @property
     def _interval(self) -> Interval:
         return self.interval or RULES[self.rule].interval
@@ -177,11 +171,7 @@ class Linkage(Family[Any]):
 
     def _sized(self, given: Any, most: int) -> PointSet:
         instance = self._accept(given)
-        if len(instance.points) > most:
-            raise InputError(
-                f"{instance.origin.name}: {len(instance.points):,} points pass the limit of "
-                f"{most:,}. Tune on draws from them, with --subsample SIZE --draws N"
-            )
+        check_size(instance, most)
         return instance
 
     def _remarks(self, instance: PointSet) -> tuple[str, ...]:
@@ -192,10 +182,15 @@ class Linkage(Family[Any]):
     def _terms(self) -> Terms:
         cost, (low, high) = COSTS[self.cost], self._interval
         caveats, shared = [], ""
-        if cost.supervised:
+        if self.cost == "cut":
+            caveats.append(
+                "The clusters come from cutting the tree by height. The labels only score them"
+                + ("." if self.clusters else ", and say how many there are.")
+            )
+        elif cost.supervised:
             caveats.append(
                 "The error is that of the tree's best pruning, which is chosen with the labels. "
-                "A pruning chosen without them may do worse."
+                "A pruning chosen without them may do worse: --cost cut measures one."
             )
         if self.subsample is not None:
             caveats.append(
@@ -248,6 +243,10 @@ class Linkage(Family[Any]):
             cluster_count(self._sized(instance, _MOST_IN_A_DUAL), self.cost, self.clusters)
         return [(instance.origin.name, instance) for instance in instances]
 
+    def _suggested_size(self, instance: PointSet) -> int:
+        """Of draws from one data set: quick to cluster, and far from all of it."""
+        return max(2, min(100, 2 * len(instance.points) // 3))
+
     def _is_draw(self, instance: PointSet) -> bool:
         return instance.origin.drawn and len(instance.points) == self.subsample
 
@@ -259,4 +258,5 @@ class Linkage(Family[Any]):
         return self._remarks(self._accept(instance))
 
     def _warm_up(self) -> None:
-        Linkage().dual(([[0.0], [1.0], [3.0]], [0, 0, 1]))
+        family = Linkage(cost="cut") if self.cost == "cut" else Linkage()
+        family.dual(([[0.0], [1.0], [3.0]], [0, 0, 1]))

@@ -43,6 +43,14 @@ class PointSet:
         return 0 if self.labels is None else int(self.labels.max()) + 1
 
 
+def check_size(instance: PointSet, most: int) -> None:
+    if len(instance.points) > most:
+        raise InputError(
+            f"{instance.origin.name}: {len(instance.points):,} points pass the limit of "
+            f"{most:,}. Tune on draws from them, with --subsample SIZE --draws N"
+        )
+
+
 def as_point_set(given: Any, metric: str | None, label: str) -> PointSet:
     """An instance from `(points, labels)`, or from the points alone."""
     if isinstance(given, PointSet):

@@ -32,11 +32,16 @@ def tree_at(distances: Floats, rule: int, at: float, end: float) -> tuple[Merges
     points = distinct(distances)
     if len(points.sizes) == 1:
         return points.merges, np.zeros(len(points.merges))
-    beside = min(at + RESOLUTION, end - RESOLUTION)
-    forest, unit = _new_forest(points, rule, len(points.sizes), abs(at))
-    forest = _grown(forest, beside, beside, beside)
+    forest, unit, _ = forest_at(points, rule, at, end)
     scores = unit * _scores(forest, at)
     return _merges(points, forest), np.r_[np.zeros(len(points.merges)), scores]
+
+
+def forest_at(points: Distinct, rule: int, at: float, end: float) -> tuple[Forest, float, float]:
+    """The merged forest, the unit of its distances, and the α at which scores were compared."""
+    beside = min(at + RESOLUTION, end - RESOLUTION)
+    forest, unit = _new_forest(points, rule, len(points.sizes), abs(at))
+    return _grown(forest, beside, beside, beside), unit, beside
 
 
 def trees(distances: Floats, rule: int, interval: Interval) -> Iterator[tuple[float, Merges]]:
@@ -45,6 +50,17 @@ def trees(distances: Floats, rule: int, interval: Interval) -> Iterator[tuple[fl
     if len(points.sizes) == 1:
         yield interval[0], points.merges
         return
+    for start, forest in forests(points, rule, interval):
+        yield start, _merges(points, forest)
+
+
+def forests(
+    points: Distinct, rule: int, interval: Interval, every_window: bool = False
+) -> Iterator[tuple[float, Forest]]:
+    """As `trees`, for two points or more. The next step overwrites the forest.
+
+    With `every_window`, each window's first forest comes too, even if it holds for no α.
+    """
     forest, _ = _new_forest(points, rule, 2 * len(points.sizes) - 1, max(map(abs, interval)))
     for start, end in pairwise(_window_edges(forest, *interval)):
         now = start + RESOLUTION
@@ -52,10 +68,12 @@ def trees(distances: Floats, rule: int, interval: Interval) -> Iterator[tuple[fl
             forest = _grown(forest, start, end, now)
         else:
             forest = _carried(forest, start, end)
+            if every_window:
+                yield start, forest
             changed, settled = advance(forest, now, end)
             start, now = start if changed == now else round(changed, 12), settled
         while start < end:
-            yield start, _merges(points, forest)
+            yield start, forest
             start, now = advance(forest, now, end)
             # A crossing at a round number, such as average linkage's 1, lands exactly on it.
             start = round(start, 12)

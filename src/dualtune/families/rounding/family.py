@@ -26,7 +26,7 @@ from dualtune.options import check_choices, option
 from dualtune.piecewise.dual import Dual, Floats, Parameter
 from dualtune.text import counted
 
-_SCHEMES = {"s-linear": SLinear(), "outward": Outward()}
+SCHEMES = {"s-linear": SLinear(), "outward": Outward()}
 _QUANTITIES = {
     "maxcut": "cut",
     "max2sat": "satisfied weight",
@@ -49,7 +49,7 @@ class Rounding(Family[Program]):
     _generators = GENERATORS
 
     problem: str = option("maxcut", "what the files state", choices=tuple(_QUANTITIES))
-    scheme: str = option("s-linear", "how vectors become signs", choices=tuple(_SCHEMES))
+    scheme: str = option("s-linear", "how vectors become signs", choices=tuple(SCHEMES))
     hyperplanes: int = option(
         10, "random hyperplanes that an instance's value averages", type=int, metavar="H"
     )
@@ -62,7 +62,7 @@ class Rounding(Family[Program]):
         check_whole(self.seed, "the seed", least=0)
         for name in ("hyperplanes", "seed"):
             object.__setattr__(self, name, int(getattr(self, name)))
-        scheme = _SCHEMES[self.scheme]
+        scheme = SCHEMES[self.scheme]
         if self.interval and not (self.interval[0] >= 0 and self.interval[1] <= scheme.largest):
             raise InputError(
                 f"the range of {scheme.parameter} must lie within [0, {scheme.largest:.17g}]"
@@ -73,12 +73,12 @@ class Rounding(Family[Program]):
 
     def solve(self, instance: Any, at: Parameter) -> RoundingRun:
         self._check_parameter(at)
-        program, scheme = as_program(instance, self.problem), _SCHEMES[self.scheme]
+        program, scheme = as_program(instance, self.problem), SCHEMES[self.scheme]
         start, planes, coins = self._streams(program)
-        vectors = _relaxed(program, start)
+        vectors = relaxed(program, start)
         total, best, best_signs = 0.0, -np.inf, np.ones(program.size)
         count = max(_ASSIGNMENTS, self.hyperplanes)
-        for number, draw in enumerate(islice(_draws(vectors, planes), count)):
+        for number, draw in enumerate(islice(draws(vectors, planes), count)):
             means = scheme.means(draw, at)
             if number < self.hyperplanes:
                 total += program.interaction(means)
@@ -104,11 +104,11 @@ class Rounding(Family[Program]):
     def dual(self, instance: Any) -> Dual:
         program = self._accept(instance)
         start, planes, _ = self._streams(program)
-        draws = islice(_draws(_relaxed(program, start), planes), self.hyperplanes)
-        return _SCHEMES[self.scheme].dual(program, draws, self._terms().interval)
+        drawn = islice(draws(relaxed(program, start), planes), self.hyperplanes)
+        return SCHEMES[self.scheme].dual(program, drawn, self._terms().interval)
 
     def _terms(self) -> Terms:
-        scheme = _SCHEMES[self.scheme]
+        scheme = SCHEMES[self.scheme]
         interval = self.interval or scheme.interval
         return Terms(
             parameter=scheme.parameter,
@@ -145,7 +145,7 @@ class Rounding(Family[Program]):
         return program
 
     def _complexity(self, instance: Program) -> Complexity:
-        return _SCHEMES[self.scheme].complexity(instance.size * self.hyperplanes)
+        return SCHEMES[self.scheme].complexity(instance.size * self.hyperplanes)
 
     def _notes(self, instance: Program, dual: Dual) -> tuple[str, ...]:
         return _program_notes(instance)
@@ -158,13 +158,13 @@ class Rounding(Family[Program]):
         return np.random.default_rng([int(self._fingerprint(program), 16), self.seed]).spawn(3)
 
 
-def _relaxed(program: Program, rng: np.random.Generator) -> Floats:
+def relaxed(program: Program, rng: np.random.Generator) -> Floats:
     vectors = random_vectors(program.size, rng)
     ascend(program, vectors)
     return vectors
 
 
-def _draws(vectors: Floats, rng: np.random.Generator) -> Iterator[Draw]:
+def draws(vectors: Floats, rng: np.random.Generator) -> Iterator[Draw]:
     size, rank = vectors.shape
     while True:
         yield project(vectors, rng.standard_normal((rank,))), rng.standard_normal((size,))

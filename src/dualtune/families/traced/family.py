@@ -9,6 +9,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import numpy as np
+
 from dualtune.checks import check_whole
 from dualtune.errors import InputError, UnsettledError
 from dualtune.families.protocol import STRAY, Family, Run, Terms
@@ -32,7 +34,8 @@ _TIES = (
 class Traced(Family[Any], Traveller):
     """The algorithm `function(instance, r)`, which returns one number within `value_range`.
 
-    `reader(path)` gives the instance in a file; without it, files are JSON.
+    `reader(path)` gives the instance in a file; without it, files are JSON. If `default` is a
+    sequence, the function gets a tuple of as many weights, and `configure` searches them.
     """
 
     function: Callable[[Any, Any], Any]
@@ -41,7 +44,9 @@ class Traced(Family[Any], Traveller):
         None, "the least and the greatest result", type=float, nargs=2, metavar=("LO", "HI")
     )
     maximize: bool = option(False, "higher results are better", action="store_true")
-    default: Parameter | None = option(None, "the value in use today", type=float, metavar="R")
+    default: Parameter | Sequence[float] | None = option(
+        None, "the value in use today", type=float, metavar="R"
+    )
     max_pieces: int = option(MAX_PIECES, "the most runs for one instance", type=int, metavar="N")
     reader: Callable[[Path], Any] | None = None
     parameter: str = "r"
@@ -68,9 +73,17 @@ class Traced(Family[Any], Traveller):
         check_whole(self.max_pieces, "max_pieces")
         object.__setattr__(self, "max_pieces", int(self.max_pieces))
         if self.default is not None:
-            if not isinstance(self.default, Real) or not math.isfinite(self.default):
-                raise InputError(f"the default must be a finite number, not {self.default!r}")
-            object.__setattr__(self, "default", float(self.default))
+            several = isinstance(self.default, list | tuple) or np.ndim(self.default) == 1
+            weights: Any = self.default if several else [self.default]
+            if not len(weights) or not all(
+                isinstance(w, Real) and math.isfinite(w) for w in weights
+            ):
+                raise InputError(
+                    "the default must be a finite number, or one for each weight, "
+                    f"not {self.default!r}"
+                )
+            weights = tuple(map(float, weights))
+            object.__setattr__(self, "default", weights if several else weights[0])
 
     def read(self, path: str | Path) -> Any:
         try:
@@ -131,6 +144,11 @@ class Traced(Family[Any], Traveller):
 
     def _terms(self) -> Terms:
         assert self.interval and self.value_range
+        if isinstance(self.default, Sequence):
+            raise InputError(
+                f"the function has {len(self.default)} weights, and an exact curve has one "
+                "parameter: use `configure`"
+            )
         low, high = self.interval
         # A narrower --range may leave the default out, and then nothing is compared with it.
         inside = self.default is not None and low <= self.default <= high

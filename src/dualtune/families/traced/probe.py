@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple, NoReturn
 
 from dualtune.errors import UnsettledError
-from dualtune.families.traced.refusal import InexactError, current_line
+from dualtune.families.traced.refusal import NO_TRACING, InexactError, current_line
 from dualtune.piecewise.dual import Interval
 
 Relation = Callable[[float, float], bool]
@@ -59,7 +59,7 @@ class Probe:
         self.value = math.nan
 
     def refuse(self, cause: str) -> NoReturn:
-        self._stop(InexactError(f"{current_line()}: {cause}"))
+        self._stop(InexactError(f"{current_line()}: {cause}. {NO_TRACING}"))
 
     def _stop(self, error: Exception) -> NoReturn:
         # Kept, because the user's code or NumPy may swallow the exception.

@@ -9,6 +9,7 @@ from typing import Any
 
 from dualtune.errors import InputError
 
+NO_TRACING = "Or use `configure`, which runs any code as it is"
 _NOT_THE_USERS = {"dualtune", "numpy", "scipy", "numba", "pandas", *sys.stdlib_module_names}
 
 

@@ -13,7 +13,7 @@ from dualtune.checks import check_whole
 from dualtune.errors import InputError, UnsettledError
 from dualtune.families.traced.line import Line
 from dualtune.families.traced.probe import Crossing, Probe
-from dualtune.families.traced.refusal import InexactError, explained, first_line
+from dualtune.families.traced.refusal import NO_TRACING, InexactError, explained, first_line
 from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Interval, checked_interval
 from dualtune.piecewise.steps import Steps
@@ -84,7 +84,7 @@ class Tracer:
             if calls == self._max_pieces:
                 raise UnsettledError(
                     f"{self._where}: more than {calls:,} distinct runs; narrow the range, "
-                    "use dualtune.argmax in place of a sort, or raise max_pieces"
+                    f"use dualtune.argmax in place of a sort, or raise max_pieces. {NO_TRACING}"
                 )
             calls += 1
             run = self._run(Probe(at, self._domain, patience))
@@ -116,7 +116,7 @@ class Tracer:
                 raise InexactError(
                     f"{explained(error)}. That works on a float, but not on the traced "
                     "parameter: use it only in +, -, comparisons and products with constants, "
-                    "and keep it in lists or dtype=object arrays"
+                    f"and keep it in lists or dtype=object arrays. {NO_TRACING}"
                 ) from error
         finally:
             probe.finished = True
