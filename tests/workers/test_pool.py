@@ -38,7 +38,7 @@ def test_every_ending_has_its_status_and_cause(pool):
     assert outcome_of(pool, abs, -2).value == 2
     for item, limit, status, cause in [
         ((int, "x"), 60, Status.FAILED, "ValueError: invalid literal"),
-        ((sys.exit, 3), 60, Status.FAILED, "SystemExit: 3"),
+        ((sys.exit, 3), 60, Status.CRASHED, "its worker died: exit status 3"),
         ((open, os.devnull, "w"), 60, Status.FAILED, "PicklingError"),
         ((os._exit, 3), 60, Status.CRASHED, "its worker died: exit status 3"),
         ((signal.raise_signal, signal.SIGKILL), 60, Status.CRASHED, "its worker died: Killed"),

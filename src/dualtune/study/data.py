@@ -1,10 +1,11 @@
 """The duals of one family on many instances. Every later question is answered from them."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from dualtune.families.protocol import Complexity, Family, Terms
-from dualtune.piecewise.dual import Dual
+from dualtune.piecewise.dual import Dual, Parameter
 
 PENDING = "not computed yet: run the same tune command again to resume"
 
@@ -20,6 +21,17 @@ class Record:
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
     complexity: Complexity = field(default_factory=Complexity)
+
+
+class HoldoutRun(NamedTuple):
+    """One plain run on a fresh instance. The field names are keys of the stored format."""
+
+    name: str
+    instance: str  # its fingerprint
+    at: Parameter
+    value: float | None
+    error: str  # why there is no value
+    seconds: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +52,9 @@ class StudyData:
     delta: float = 0.01  # as the last run of `tune` had it
     source: str = ""  # the family as a command line names it, which may be `module:object`
     live_family: Family[Any] | None = field(default=None, repr=False, compare=False)
+    folder: Path | None = field(default=None, compare=False)  # where it is stored, if it is
+    # Why instances failed in the hold-out of the result that holds this study, by name.
+    holdout_errors: dict[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def names(self) -> list[str]:

@@ -1,7 +1,7 @@
 """A study and its certificate as users hold them. Each leads to the other."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -78,11 +78,11 @@ class Study:
             duplicates: "keep" or "drop", if the hold-out has identical instances.
             progress: Called with a stage's name, how much of it is done, and its size.
         """
-        run_fresh = None
+        data, run_fresh = replace(self._data, holdout_errors={}), None
         if holdout is not None:
             run_fresh = partial(
                 holdout_values,
-                self._data,
+                data,
                 holdout,
                 resources=Resources(jobs),
                 time_limit=time_limit,
@@ -90,9 +90,7 @@ class Study:
                 progress=progress,
             )
         delta = self._data.delta if delta is None else delta
-        return certify_study(
-            self._data, delta, method=method, at=at, against=against, holdout=run_fresh
-        )
+        return certify_study(data, delta, method=method, at=at, against=against, holdout=run_fresh)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,6 +2,7 @@
 
 import json
 import math
+from typing import Any
 
 import numpy as np
 
@@ -11,15 +12,16 @@ from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual
 from dualtune.piecewise.quadratics import Quadratics
 from dualtune.piecewise.steps import Steps
-from dualtune.study.data import Record
+from dualtune.study.data import HoldoutRun, Record
 from dualtune.study.manifest import as_json, known_fields
 from dualtune.version import __version__
 
 _KINDS: dict[str, type[Dual]] = {"Steps": Steps, "Quadratics": Quadratics}  # as stored
+_HOLDOUT = "holdout"
 _FLOAT = np.dtype("<f8")
 
 
-def encode(record: Record) -> tuple[str, bytes]:
+def encode(record: Record, **more: Any) -> tuple[str, bytes]:
     arrays = {} if record.dual is None else ops.arrays(record.dual)
     description = as_json(
         {
@@ -31,6 +33,7 @@ def encode(record: Record) -> tuple[str, bytes]:
             "notes": record.notes,
             "complexity": vars(record.complexity),
             "release": __version__,  # tells a later release which duals a fix concerns
+            **more,
         }
     )
     numbers = b"".join(array.astype(_FLOAT).tobytes() for array in arrays.values())
@@ -53,6 +56,21 @@ def decode(description: bytes, numbers: bytes) -> Record:
         tuple(data["notes"]),
         Complexity(**known_fields(Complexity, data["complexity"])),
     )
+
+
+def encode_run(run: HoldoutRun) -> tuple[str, bytes]:
+    """Older releases take this row for a failure of an instance that the study does not have."""
+    stand_in = Record("", f"{_HOLDOUT} {run.instance} {run.at!r}", None)
+    return encode(stand_in, holdout=run._asdict())
+
+
+def is_run(description: bytes) -> bool:
+    return description.startswith(b'{"fingerprint": "%b ' % _HOLDOUT.encode())
+
+
+def decode_run(description: bytes) -> HoldoutRun:
+    data = json.loads(description)["holdout"]
+    return HoldoutRun(*(data[key] for key in HoldoutRun._fields))
 
 
 def _kind_of(dual: Dual) -> str:

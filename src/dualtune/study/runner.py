@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from dualtune.errors import InputError
 from dualtune.families.protocol import Family, Hooks
-from dualtune.workers.outcome import Outcome, Status, cause_of
+from dualtune.workers.outcome import Outcome, Status, outcome_of
 from dualtune.workers.pool import Pool, Resources
 
 Work = Callable[[Family[Any], Any], Any]
@@ -43,11 +43,7 @@ def _run_here(work: Work, family: Family[Any], items: Sequence[Any]) -> Iterator
     Hooks(family).warm_up()
     with threadpool_limits(1):  # as in a worker, so that sums round alike
         for index, item in enumerate(items):
-            try:
-                outcome = Outcome(Status.DONE, work(family, item))
-            except Exception as error:
-                outcome = Outcome(Status.FAILED, cause=cause_of(error))
-            yield [(index, outcome)]
+            yield [(index, outcome_of(partial(work, family), item))]
 
 
 def _run_on(

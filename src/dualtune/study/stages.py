@@ -1,21 +1,21 @@
 """The stages of a study's work: the pilot, the duals and the hold-out."""
 
-import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from dualtune.errors import InputError
-from dualtune.families.protocol import Family, Run
+from dualtune.families.protocol import Family, Hooks, Run
 from dualtune.piecewise.dual import Parameter
 from dualtune.study.data import Record
 from dualtune.study.inputs import Entry
-from dualtune.study.runner import Runner, Work
-from dualtune.study.work import measure, solve, value
+from dualtune.study.runner import Batch, Runner, Work
 from dualtune.workers.outcome import Outcome, Status
 
 # Called with the name of a stage, how much of it is done, and its size.
 Progress = Callable[[str, int, int], None]
+Trial = tuple[Any, Parameter]  # an instance, and the value to run it at
 
 
 def pilot_size(instances: int, choice: str | None) -> int:
@@ -30,45 +30,59 @@ def pilot_size(instances: int, choice: str | None) -> int:
 
 @dataclass(frozen=True)
 class Stages:
+    """`done` counts the items that an earlier command has stored."""
+
     run: Runner
     progress: Progress | None
 
-    def pilot(
-        self, family: Family[Any], trials: Sequence[tuple[Any, Parameter]]
-    ) -> list[Run | None]:
-        return self._all("Pilot", solve, family, trials)
+    def pilot(self, family: Family[Any], trials: Sequence[Trial]) -> list[Run | None]:
+        outcomes = dict(
+            pair for batch in self._batches("Pilot", _solve, family, trials, 0) for pair in batch
+        )
+        return [outcomes[index].value for index in range(len(trials))]
 
-    def values(self, family: Family[Any], trials: Sequence[tuple[Any, Parameter]]) -> list[float]:
-        values = self._all("Hold-out", value, family, trials)
-        return [math.nan if each is None else each for each in values]
+    def holdout(self, family: Family[Any], trials: Sequence[Trial], done: int) -> Iterator[Batch]:
+        return self._batches("Hold-out", _value, family, trials, done)
 
     def duals(
-        self, family: Family[Any], entries: Sequence[Entry], done: int = 0
+        self, family: Family[Any], entries: Sequence[Entry], done: int
     ) -> Iterator[list[Record]]:
-        """Records as they arrive. `done` counts those of earlier runs."""
-        total = done + len(entries)
-        self._report("Duals", done, total)
-        for batch in self.run(measure, family, entries):
-            if batch:
-                yield [_record(entries[index], result) for index, result in batch]
-            done += len(batch)
-            self._report("Duals", done, total)
+        for batch in self._batches("Duals", _measure, family, entries, done):
+            yield [_record(entries[index], outcome) for index, outcome in batch]
 
-    def _all(self, stage: str, work: Work, family: Family[Any], items: Sequence[Any]) -> list[Any]:
-        """The results in order, with None for those that were lost."""
-        results: dict[int, Any] = {}
-        self._report(stage, 0, len(items))
+    def _batches(
+        self, stage: str, work: Work, family: Family[Any], items: Sequence[Any], done: int
+    ) -> Iterator[Batch]:
+        total, report = done + len(items), self.progress or (lambda *_: None)
+        report(stage, done, total)
         for batch in self.run(work, family, items):
-            results.update(batch)
-            self._report(stage, len(results), len(items))
-        return [results[index].value for index in range(len(items))]
-
-    def _report(self, stage: str, done: int, total: int) -> None:
-        if self.progress:
-            self.progress(stage, done, total)
+            if batch:
+                yield batch
+            done += len(batch)
+            report(stage, done, total)
 
 
 def _record(entry: Entry, outcome: Outcome) -> Record:
     if outcome.status is not Status.DONE:
         return Record(entry.name, entry.fingerprint, None, outcome.cause, outcome.wall_seconds)
     return outcome.value
+
+
+def _measure(family: Family[Any], entry: Entry) -> Record:
+    hooks, start = Hooks(family), time.perf_counter()
+    try:
+        dual = family.dual(entry.instance)
+        seconds = time.perf_counter() - start
+        notes, complexity = hooks.notes(entry.instance, dual), hooks.complexity(entry.instance)
+    except Exception as error:
+        cause = str(error) or type(error).__name__
+        return Record(entry.name, entry.fingerprint, None, cause, time.perf_counter() - start)
+    return Record(entry.name, entry.fingerprint, dual, "", seconds, tuple(notes), complexity)
+
+
+def _solve(family: Family[Any], trial: Trial) -> Run:
+    return family.solve(*trial)
+
+
+def _value(family: Family[Any], trial: Trial) -> float:
+    return float(family.solve(*trial).value)

@@ -89,8 +89,9 @@ def notes(study: StudyData, certificate: Certificate | None = None) -> list[str]
             groups[f"Failed ({cause}), and charged the worst value."].append(record.name)
         for note in record.notes:
             groups[note].append(record.name)
-    if certificate and _fresh(certificate) and certificate.failed:
-        groups["Failed in the hold-out, and charged the worst value."] = certificate.failed
+    for name, cause in sorted(study.holdout_errors.items()):
+        note = f"Failed in the hold-out ({printable(cause)}), and charged the worst value."
+        groups[note].append(name)
     lines = [
         f"{counted(len(names), 'instance')} ({listing(names)}): {note}"
         for note, names in groups.items()

@@ -41,11 +41,21 @@ def tune(
     _command: str = "",
     _source: str = "",
 ) -> Result:
-    """Tune `family` on files, folders or instances in memory, on all cores unless `jobs` is set.
+    """Compute each instance's dual, choose the best parameter, and certify it.
 
-    With `out`, each dual is stored in that folder as it arrives, and the same call resumes.
-    The work runs on `executor`, or on the Dask `scheduler` at that address, if one is given.
-    An instance that takes more than `time_limit` seconds has failed.
+    Args:
+        family: The algorithm, such as `Linkage()` or a `Traced` function.
+        inputs: Files, folders, or instances in memory.
+        out: A folder that stores each dual as it arrives. The same call then resumes.
+        delta: The chance that a bound is wrong.
+        seed: The source of all randomness. Trying several seeds voids the guarantee.
+        jobs: How many instances run at once. By default, one for each core.
+        executor: A `concurrent.futures.Executor` to run the work on.
+        scheduler: The address of a Dask scheduler to run the work on.
+        time_limit: Wall seconds after which an instance has failed.
+        duplicates: "keep" if identical instances are independent draws, "drop" if they are
+            copies. It is required if there are any.
+        progress: Called with a stage's name, how much of it is done, and its size.
     """
     if not isinstance(family, Family):
         raise InputError(f"the family must be an object such as Linkage(), not {family!r}")
@@ -73,7 +83,7 @@ def tune(
             first = study.records[0]
             raise InputError(f"every instance failed; {first.name}: {first.error}")
         del entries  # certifying needs the memory more
-        result = Study(study).certify()
+        result = Study(replace(study, folder=folder and folder.absolute())).certify()
         if folder:
             for name, text in settings_files(result).items():
                 (folder / name).write_text(text, encoding="utf-8")

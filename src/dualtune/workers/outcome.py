@@ -1,8 +1,14 @@
 """What became of one item."""
 
+import sys
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
+
+if sys.platform != "win32":
+    import resource
 
 
 class Status(Enum):
@@ -20,6 +26,28 @@ class Outcome:
     cause: str = ""  # why it is not done
     cpu_seconds: float = 0.0  # with the processes that the job started
     wall_seconds: float = 0.0
+
+
+def outcome_of(
+    job: Callable[[Any], Any], item: Any, pack: Callable[[Any], Any] = lambda value: value
+) -> Outcome:
+    """Run a job in this process. `pack` prepares its value for sending, and is not timed."""
+    cpu, wall = cpu_seconds(), time.perf_counter()
+    try:
+        value = job(item)
+        seconds = cpu_seconds() - cpu, time.perf_counter() - wall
+        return Outcome(Status.DONE, pack(value), "", *seconds)
+    except Exception as error:
+        seconds = cpu_seconds() - cpu, time.perf_counter() - wall
+        return Outcome(Status.FAILED, None, cause_of(error), *seconds)
+
+
+def cpu_seconds() -> float:
+    """The CPU time of this process, and of the children that it has waited for."""
+    if sys.platform == "win32":
+        return time.process_time()
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def cause_of(error: BaseException) -> str:

@@ -3,17 +3,12 @@
 import os
 import pickle
 import sys
-import time
-from collections.abc import Callable
 from typing import Any, BinaryIO
 
 import cloudpickle
 
 from dualtune.workers.guardian import fork_worker
-from dualtune.workers.outcome import Outcome, Status, cause_of
-
-if sys.platform != "win32":
-    import resource
+from dualtune.workers.outcome import cause_of, cpu_seconds, outcome_of
 
 
 def serve(lifeline: int, owner: int) -> None:
@@ -36,28 +31,9 @@ def serve(lifeline: int, owner: int) -> None:
                 requests.read()  # stay until the owner has read why
                 return
             _send(replies, cpu_seconds())
-            _send(replies, _run(job, item))
+            _send(replies, outcome_of(job, item, cloudpickle.dumps))
     except (EOFError, BrokenPipeError, pickle.UnpicklingError):
         os._exit(0)  # the owner is gone
-
-
-def cpu_seconds() -> float:
-    """The CPU time of this process, and of the children that it has waited for."""
-    if sys.platform == "win32":
-        return time.process_time()
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
-
-
-def _run(job: Callable[[Any], Any], item: Any) -> Outcome:
-    cpu, wall = cpu_seconds(), time.perf_counter()
-    try:
-        value = job(item)
-        seconds = cpu_seconds() - cpu, time.perf_counter() - wall
-        return Outcome(Status.DONE, cloudpickle.dumps(value), "", *seconds)
-    except (Exception, SystemExit) as error:
-        seconds = cpu_seconds() - cpu, time.perf_counter() - wall
-        return Outcome(Status.FAILED, None, cause_of(error), *seconds)
 
 
 def _private_pipes() -> tuple[BinaryIO, BinaryIO]:
