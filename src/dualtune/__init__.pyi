@@ -28,8 +28,10 @@ from .study.result import Result as Result
 from .study.result import Study as Study
 from .study.result import load as load
 from .study.tune import tune as tune
+from .targets.command import Command as Command
 from .targets.cplex import Cplex as Cplex
 from .targets.function import Function as Function
 from .targets.highs import Highs as Highs
+from .targets.irace import Irace as Irace
 from .targets.scip import Scip as Scip
 from .version import __version__ as __version__

@@ -147,7 +147,8 @@ class CommandTarget(Target):
         ended = execute(arguments, self.folder, limits, answers.search if answers else None)
         used = max(ended.cpu_seconds if by_cpu else ended.wall_seconds, 1e-6)
         # A solver that gives up by its own clock has used less CPU time than the limit.
-        gave_up = told and ended.wall_seconds >= bound and not (answers and answers.found)
+        answered = answers.found if answers else ended.exit_code in set(self.ok) - {0}
+        gave_up = told and ended.wall_seconds >= bound and not answered
         if not ended.fault and (ended.timed_out or (timed and (used >= limit or gave_up))):
             return Run(Status.TIMED_OUT, max(used, limit) if timed else None)
         return self._scored(ended, used, answers)

@@ -229,7 +229,7 @@ class IraceTarget(Target):
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
     def _arguments(self, configuration: Configuration) -> list[str]:
-        """irace joins each switch to its value and lets a shell split the words, so we split too."""
+        """Split as by the shell to which irace hands each switch with its value."""
         options = [
             (f"--{name} " if each.switch is None else each.switch) + spelled(configuration[name])
             for name, each in self.space.parameters.items()
@@ -247,8 +247,8 @@ class IraceTarget(Target):
     def _scored(self, ended: Execution, limit: float) -> Run:
         setting, timed = self.setting, self.terms.timed
         if ended.timed_out:
-            spent = limit if timed else ended.wall_seconds
-            return Run(Status.TIMED_OUT, limit if timed else None, reported_time=spent)
+            used = limit if timed else ended.wall_seconds
+            return Run(Status.TIMED_OUT, limit if timed else None, reported_time=used)
         if complaint := ended.complaint([0]):
             return ended.failure(complaint)
         words = ended.output.text.split() or ended.errors.text.split()

@@ -32,6 +32,7 @@ class Run:
     cost: float | None = None  # in the target's unit; after a timeout, the time used if known
     answer: Any = None  # JSON data on which all runs of the instance must agree, such as an optimum
     cause: str = ""  # of a failure
+    reported_time: float | None = None  # what the run takes of `Scenario.reported_time`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +57,7 @@ class Scenario:
     test: Sequence[Instance] = ()
     seconds: float | None = None
     runs: int | None = None
+    reported_time: float | None = None  # a budget for the total of the times that runs report
     time_limit: float | None = None
     jobs: int | None = None
     notes: list[str] = field(default_factory=list)
