@@ -37,6 +37,7 @@ def prepared(options, *objects, **given):
     """The target as a worker gets it, and the content of its first instance."""
     target = as_target(options, **given)
     first = target.instances([], objects)[0].content
+    target.warm_up()
     return pickle.loads(cloudpickle.dumps(target)), first
 
 

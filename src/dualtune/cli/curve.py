@@ -8,6 +8,7 @@ from dualtune.families.protocol import Hooks, Terms
 from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual, Parameter
 from dualtune.report.files import PLOT_SUFFIXES, check_suffix
+from dualtune.study.references import beside_curve
 from dualtune.text import counted, inside, number, printable
 
 
@@ -31,9 +32,11 @@ def run(parser: Parser, words: list[str]) -> None:
     data = {**ops.arrays(dual), "unit": terms.unit, "seconds": seconds, "notes": notes}
     if terms.choices:
         data["configurations"] = terms.choices
-    lines = [*_sentences(dual, terms, seconds), *notes]
+    if references := Hooks(family).references(instance):
+        data["references"] = references
+    lines = [*_sentences(dual, terms, seconds), *beside_curve(references, dual, terms), *notes]
     if arguments.plot:
-        _plot(dual, terms, Path(arguments.file).name, arguments.plot)
+        _plot(dual, terms, references, Path(arguments.file).name, arguments.plot)
         lines.append(f"The plot is {printable(str(arguments.plot))}")
     show(arguments, data, "\n".join(lines))
 
@@ -58,9 +61,9 @@ def _sentences(dual: Dual, terms: Terms, seconds: float) -> list[str]:
     ]
 
 
-def _plot(dual: Dual, terms: Terms, title: str, path: Path) -> None:
+def _plot(dual: Dual, terms: Terms, references: dict[str, float], title: str, path: Path) -> None:
     # Matplotlib is slow to load.
     from dualtune.report.pictures import save_picture
     from dualtune.report.plot_dual import draw_alone
 
-    save_picture(lambda ax: draw_alone(ax, dual, terms, title), path)
+    save_picture(lambda ax: draw_alone(ax, dual, terms, title, references), path)

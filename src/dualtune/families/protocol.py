@@ -182,6 +182,10 @@ class Family(ABC, Generic[Instance]):
         """Sentences on a dual that could mislead. Instances with equal sentences are grouped."""
         return ()
 
+    def _references(self, instance: Instance) -> dict[str, float]:
+        """The values of well-known algorithms that no parameter gives, to show beside a dual."""
+        return {}
+
     def _settings_files(self, at: Parameter) -> dict[str, str]:
         """Files that hand this value to another program: the text for each name."""
         return {}
@@ -211,6 +215,7 @@ class Hooks(Generic[Instance]):
         self.after_pilot = family._after_pilot
         self.complexity = family._complexity
         self.notes = family._notes
+        self.references = family._references
         self.settings_files = family._settings_files
         self.warm_up = family._warm_up
 

@@ -1,6 +1,7 @@
 """The parameter values that a plot points out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
@@ -11,6 +12,7 @@ from dualtune.report.drawing import CHOSEN, CURVE, CUSTOMARY, plain
 from dualtune.study.result import Result, data_of
 from dualtune.study.summary import chosen_text, compared_text
 
+_REFERENCE = "#009e73"
 _DASHES = ("--", ":", "-.")
 
 
@@ -60,6 +62,12 @@ def draw_marks(ax: Axes, terms: Terms, marks: Sequence[Mark]) -> None:
             label=plain(f"{mark.label}: {terms.parameter} = {mark.spelled}", 48),
         )
     ax.set_xlabel(plain(terms.parameter))
+
+
+def draw_references(ax: Axes, references: Mapping[str, float]) -> None:
+    """A level line for each algorithm that has no parameter."""
+    for (name, value), dashes in zip(references.items(), cycle(_DASHES)):
+        ax.axhline(value, color=_REFERENCE, linestyle=dashes, linewidth=1.3, label=plain(name, 48))
 
 
 def choice_rows(

@@ -1,6 +1,6 @@
 """One instance's dual."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,7 +18,14 @@ from dualtune.report.drawing import (
     plain,
     value_label,
 )
-from dualtune.report.marks import Mark, choice_rows, customary_marks, draw_marks, result_marks
+from dualtune.report.marks import (
+    Mark,
+    choice_rows,
+    customary_marks,
+    draw_marks,
+    draw_references,
+    result_marks,
+)
 from dualtune.study.result import Result, data_of
 from dualtune.text import inside
 
@@ -36,12 +43,15 @@ def plot_dual(dual: Dual, result: Result | None = None, *, ax: Axes | None = Non
     return ax
 
 
-def draw_alone(ax: Axes, dual: Dual, terms: Terms, title: str) -> None:
+def draw_alone(
+    ax: Axes, dual: Dual, terms: Terms, title: str, references: Mapping[str, float]
+) -> None:
     """A dual outside any study, with its own best value marked."""
     at, interval = ops.optimum(dual, terms.maximize)
     best = Mark("best", at, inside(at, *interval), CHOSEN)
     _draw(ax, dual, terms, [best, *customary_marks(terms, list(terms.customary.values()))])
     if not terms.choices:
+        draw_references(ax, references)
         legend_above(ax)
     ax.figure.suptitle(plain(title))
 

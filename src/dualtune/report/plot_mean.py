@@ -13,7 +13,7 @@ from dualtune.report.drawing import (
     plain,
     value_label,
 )
-from dualtune.report.marks import choice_rows, draw_marks, result_marks
+from dualtune.report.marks import choice_rows, draw_marks, draw_references, result_marks
 from dualtune.study.result import Result, data_of
 from dualtune.text import confidence
 
@@ -52,6 +52,7 @@ def _draw_range(ax: Axes, result: Result, with_band: bool) -> None:
         )
         ax.use_sticky_edges = False
     draw_marks(ax, terms, result_marks(result))
+    draw_references(ax, data_of(result).references)
     if with_band:
         ax.plot([result._at] * 2, [result.lower, result.upper], "_-", color=CHOSEN, lw=3, ms=10)
     ax.plot(result._at, result.mean, "o", color=CHOSEN, mec="white", clip_on=False, zorder=3)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from dualtune.families.protocol import Complexity, Family, Terms
@@ -21,6 +22,7 @@ class Record:
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
     complexity: Complexity = field(default_factory=Complexity)
+    references: dict[str, float] = field(default_factory=dict)  # other algorithms' values
 
 
 class HoldoutRun(NamedTuple):
@@ -59,6 +61,13 @@ class StudyData:
     @property
     def names(self) -> list[str]:
         return [record.name for record in self.records]
+
+    @property
+    def references(self) -> dict[str, float]:
+        """The sample mean of each other algorithm that ran on every instance."""
+        each = [record.references for record in self.records]
+        names = [name for name in (each[0] if each else ()) if all(name in one for one in each)]
+        return {name: fmean(one[name] for one in each) for name in names}
 
     @property
     def duals(self) -> list[Dual | None]:

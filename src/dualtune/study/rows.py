@@ -32,6 +32,7 @@ def encode(record: Record, **more: Any) -> tuple[str, bytes]:
             "seconds": record.seconds,
             "notes": record.notes,
             "complexity": vars(record.complexity),
+            "references": record.references,
             "release": __version__,  # tells a later release which duals a fix concerns
             **more,
         }
@@ -55,6 +56,7 @@ def decode(description: bytes, numbers: bytes) -> Record:
         data["seconds"],
         tuple(data["notes"]),
         Complexity(**known_fields(Complexity, data["complexity"])),
+        data.get("references", {}),
     )
 
 

@@ -74,10 +74,13 @@ def _measure(family: Family[Any], entry: Entry) -> Record:
         dual = family.dual(entry.instance)
         seconds = time.perf_counter() - start
         notes, complexity = hooks.notes(entry.instance, dual), hooks.complexity(entry.instance)
+        references = hooks.references(entry.instance)
     except Exception as error:
         cause = str(error) or type(error).__name__
         return Record(entry.name, entry.fingerprint, None, cause, time.perf_counter() - start)
-    return Record(entry.name, entry.fingerprint, dual, "", seconds, tuple(notes), complexity)
+    return Record(
+        entry.name, entry.fingerprint, dual, "", seconds, tuple(notes), complexity, references
+    )
 
 
 def _solve(family: Family[Any], trial: Trial) -> Run:

@@ -7,6 +7,7 @@ from dualtune.bounds.certificate import Certificate, Comparison
 from dualtune.families.protocol import Terms
 from dualtune.piecewise.dual import Parameter
 from dualtune.study.data import PENDING, StudyData
+from dualtune.study.references import beside_curve
 from dualtune.text import (
     all_digits,
     confidence,
@@ -42,6 +43,7 @@ def answer(certificate: Certificate, study: StudyData) -> list[str]:
         *_progress(study),
         _choice(certificate, terms),
         f"Its mean {terms.quantity} on {instances} is {mean}{charged}.",
+        *beside_curve({} if _fresh(certificate) else study.references, certificate._curve, terms),
         "",
         f"With {confidence(certificate.delta)} confidence{_method(certificate)}, "
         "all of this holds:",

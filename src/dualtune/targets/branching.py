@@ -8,6 +8,7 @@ from typing import Any
 
 from dualtune.families.branching import Branching
 from dualtune.families.branching.solvers import PACKAGES
+from dualtune.families.protocol import Hooks
 from dualtune.space.parameters import Choice, Configuration, Range
 from dualtune.space.space import Space
 from dualtune.targets.family import FamilyTarget, number_within
@@ -24,7 +25,7 @@ _SAME_OPTIMUM = 1e-6
 class BranchingTarget(FamilyTarget):
     name = "branching"
     options = Branching
-    suffixes = Branching._suffixes
+    suffixes = Hooks(Branching()).suffixes
 
     def __init__(self, options: Branching, space: Any = None, baseline: Any = None) -> None:
         super().__init__(options, space, baseline)
@@ -70,9 +71,6 @@ class BranchingTarget(FamilyTarget):
         if isinstance(answer, str) or isinstance(other, str):
             return bool(answer == other)
         return math.isclose(answer, other, rel_tol=_SAME_OPTIMUM, abs_tol=_SAME_OPTIMUM)
-
-    def warm_up(self) -> None:
-        self.family._warm_up()
 
     def usage(self, configuration: Configuration, path: str) -> str:
         family, at = self.algorithm(configuration)

@@ -10,7 +10,7 @@ import numpy as np
 
 import dualtune
 from dualtune.errors import InputError
-from dualtune.families.protocol import Family
+from dualtune.families.protocol import Family, Hooks
 from dualtune.formats.opening import naming
 from dualtune.space.loading import as_space
 from dualtune.space.parameters import Configuration, Formula, Value
@@ -61,9 +61,12 @@ class FamilyTarget(Target):
 
     def instances(self, files: Sequence[Path], objects: Sequence[Any]) -> list[Instance]:
         return [
-            Instance(name, self.family._fingerprint(content), content)
+            Instance(name, Hooks(self.family).fingerprint(content), content)
             for name, content in read_all(self.family, files, objects)
         ]
+
+    def warm_up(self) -> None:
+        Hooks(self.family).warm_up()
 
     def settings(self, given: Path | Mapping[str, Value]) -> Configuration:
         configuration = super().settings(given)
@@ -88,8 +91,8 @@ class FamilyTarget(Target):
 def read_all(
     family: Family[Any], files: Sequence[Path], objects: Sequence[Any]
 ) -> list[tuple[str, Any]]:
-    named = list(family._gather(files)) if files else []
-    return named + [(f"instance {k}", family._accept(each)) for k, each in enumerate(objects)]
+    named = list(Hooks(family).gather(files)) if files else []
+    return named + [(f"instance {k}", Hooks(family).accept(each)) for k, each in enumerate(objects)]
 
 
 def when(name: str, *values: Value) -> Formula:

@@ -12,10 +12,12 @@ from dualtune.errors import InputError
 from dualtune.families.linkage import Linkage
 from dualtune.families.linkage.clusterer import CLASSIC_RULES, CUTS, SCALINGS, Clusterer
 from dualtune.families.linkage.costs import COSTS, cluster_count
+from dualtune.families.linkage.draws import suggested_size
 from dualtune.families.linkage.flat import hamming_error
 from dualtune.families.linkage.points import PRECOMPUTED, PointSet
 from dualtune.families.linkage.rules import RULES
 from dualtune.families.linkage.sketch import sketch
+from dualtune.families.protocol import Hooks
 from dualtune.space.parameters import Choice, Configuration, Parameter, Range, Value
 from dualtune.space.space import Space
 from dualtune.targets.family import FamilyTarget, read_all, when
@@ -49,7 +51,7 @@ class LinkageTarget(FamilyTarget):
     name = "linkage"
     options = Linkage
     omitted_flags = ("interval", "rule", "cost")
-    suffixes = Linkage._suffixes
+    suffixes = Hooks(Linkage()).suffixes
 
     def __init__(self, options: Linkage, space: Any = None, baseline: Any = None) -> None:
         super().__init__(options, space, baseline)
@@ -64,7 +66,7 @@ class LinkageTarget(FamilyTarget):
             caveats=(
                 "The clusters are found without the labels, which only score them"
                 + ("." if options.clusters else " and say how many there are."),
-                *replace(options, cost="kmeans")._terms().caveats,  # on draws
+                *Hooks(replace(options, cost="kmeans")).terms().caveats,  # on draws
             ),
         )
         if space is None:
@@ -113,7 +115,7 @@ class LinkageTarget(FamilyTarget):
         if len(named) == 1 and not family.subsample and not self.counts:  # one may be a test set
             raise InputError(
                 f"{named[0][0]}: one data set is one instance, which proves nothing. Give "
-                f"--subsample {family._suggested_size(named[0][1])} to work on draws from it"
+                f"--subsample {suggested_size(named[0][1])} to work on draws from it"
             )
         self.counts |= {cluster_count(data, "cut", family.clusters) for _, data in named}
         self.notes = sorted({*self.notes, *(note for _, d in named for note in d.origin.notes)})
@@ -121,8 +123,8 @@ class LinkageTarget(FamilyTarget):
             width = max(data.points.shape[1] for _, data in named)
             fitting = _NUMBERS // (family.subsample * width)
             family = replace(family, draws=min(max(fitting, _FEWEST_DRAWS), _MOST_DRAWS))
-        drawn = family._drawn(named)
-        return [Instance(name, family._fingerprint(data), data) for name, data in drawn]
+        drawn = Hooks(family).drawn(named)
+        return [Instance(name, Hooks(family).fingerprint(data), data) for name, data in drawn]
 
     def run(self, configuration: Configuration, instance: Any, seed: int, limit: float) -> Run:
         try:
@@ -135,7 +137,7 @@ class LinkageTarget(FamilyTarget):
         return super().identity() | {"scipy": scipy.__version__}
 
     def warm_up(self) -> None:
-        line = self.family._accept(([[0.0, 1.0], [1.0, 0.0]], [0, 1]))
+        line = Hooks(Linkage()).accept(([[0.0], [1.0], [3.0]], [0, 0, 1]))
         for cut in CUTS:
             Clusterer(cut=cut).fit(line, 2)
 

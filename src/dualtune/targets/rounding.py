@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dualtune.errors import InputError
+from dualtune.families.protocol import Hooks
 from dualtune.families.rounding import Rounding
 from dualtune.families.rounding.family import SCHEMES, draws, relaxed
 from dualtune.families.rounding.scheme import share_scale
@@ -28,7 +29,7 @@ class RoundingTarget(FamilyTarget):
 
     def __init__(self, options: Rounding, space: Any = None, baseline: Any = None) -> None:
         super().__init__(options, space, baseline)
-        terms = options._terms()
+        terms = Hooks(options).terms()
         self.terms = Terms(
             quantity=terms.quantity,
             unit=terms.unit,
@@ -76,9 +77,6 @@ class RoundingTarget(FamilyTarget):
             for draw in islice(planes, self.family.hyperplanes)
         ]
         return Run(Status.DONE, float(np.clip(0.5 + share_scale(program) * np.mean(values), 0, 1)))
-
-    def warm_up(self) -> None:
-        self.family._warm_up()
 
     def usage(self, configuration: Configuration, path: str) -> str:
         name, at = self.algorithm(configuration)

@@ -17,6 +17,11 @@ def content_hash(instance: PointSet) -> str:
     return fingerprint(instance.points, [] if instance.labels is None else instance.labels)
 
 
+def suggested_size(source: PointSet) -> int:
+    """Of draws from one data set: quick to cluster, and well short of all of it."""
+    return max(2, min(100, 2 * len(source.points) // 3))
+
+
 def subsamples(
     sources: Sequence[PointSet], size: int, count: int, seed: int, distances: bool
 ) -> list[PointSet]:

@@ -10,7 +10,7 @@ import numpy as np
 from dualtune.checks import check_whole
 from dualtune.errors import InputError
 from dualtune.families.linkage.costs import COSTS, cluster_count
-from dualtune.families.linkage.draws import content_hash, subsamples
+from dualtune.families.linkage.draws import content_hash, subsamples, suggested_size
 from dualtune.families.linkage.points import (
     METRICS,
     PRECOMPUTED,
@@ -28,6 +28,7 @@ from dualtune.formats.facts import describe
 from dualtune.formats.labels import without_label_files
 from dualtune.formats.point_files import DEFAULT_LABEL, POINT_SUFFIXES, read_points
 from dualtune.options import check_choices, option
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual, Floats, Interval, Parameter
 from dualtune.piecewise.steps import Steps
 from dualtune.text import counted, listing
@@ -35,6 +36,14 @@ from dualtune.text import counted, listing
 _MOST_IN_A_DUAL, _MOST_IN_A_RUN = 5_000, 10_000
 _DRAWS = 200
 _NARROWEST = 1e-6
+_REFERENCES = {"Ward's rule": "ward", "average linkage": "average"}
+_ONE_DATA_SET = (
+    "One data set alone is one instance, which proves little. To tune on draws from it, give "
+    "--subsample {size}."
+)
+_ORDER_MATTERS = (
+    "Some distances tie, so the order of the rows matters: reversing it gives another cost."
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,8 @@ class Linkage(Family[Any]):
     Args:
         interval: The range of α. By default it is the rule's own.
         rule: How the distances between two clusters make a score.
-        cost: What the pruning minimises.
+        cost: What the pruning minimises. "cut" cuts the tree by height instead, without the
+            labels, and scores the clusters by their Hamming error.
         clusters: How many clusters to prune to. By default, as many as there are classes.
         label: The labels' column, by name or number from 1, or their file.
         metric: A metric of SciPy's `pdist`, or "precomputed". By default it is Euclidean.
@@ -119,6 +129,8 @@ class Linkage(Family[Any]):
         """The points in the file at `path`, with their labels."""
         needs_labels = COSTS[self.cost].supervised or self.clusters is None
         advice = "without labels, give --cost kmeans --clusters K" * needs_labels
+        if self.cost == "cut":  # as for `configure`, which has no --cost
+            advice = "without labels, use `tune` with --cost kmeans --clusters K"
         ignore, distances = column_names(self.ignore) or (), self.metric == PRECOMPUTED
         found = read_points(Path(path), self.label, ignore, distances, advice)
         origin = Origin(str(path), found.notes, found.facts)
@@ -146,7 +158,7 @@ class Linkage(Family[Any]):
         return runs.scipy_matrix(merges, scores)
 
     def dual(self, instance: Any) -> Steps:
-        """The best pruning's cost for `instance` at every α."""
+        """The cost for `instance` at every α."""
         from dualtune.families.linkage import runs
 
         instance = self._sized(instance, _MOST_IN_A_DUAL)
@@ -239,13 +251,13 @@ class Linkage(Family[Any]):
         instances = [replace(each, origin=replace(each.origin, name=name)) for name, each in named]
         if self.subsample and not all(map(self._is_draw, instances)):
             instances = self.draw(*instances)
+        elif len(instances) == 1 and not self.subsample:
+            only, origin = instances[0], instances[0].origin
+            advice = _ONE_DATA_SET.format(size=suggested_size(only))
+            instances = [replace(only, origin=replace(origin, notes=(*origin.notes, advice)))]
         for instance in instances:
             cluster_count(self._sized(instance, _MOST_IN_A_DUAL), self.cost, self.clusters)
         return [(instance.origin.name, instance) for instance in instances]
-
-    def _suggested_size(self, instance: PointSet) -> int:
-        """Of draws from one data set: quick to cluster, and far from all of it."""
-        return max(2, min(100, 2 * len(instance.points) // 3))
 
     def _is_draw(self, instance: PointSet) -> bool:
         return instance.origin.drawn and len(instance.points) == self.subsample
@@ -255,7 +267,24 @@ class Linkage(Family[Any]):
         return Complexity(log_crossings=log_most_breakpoints(RULES[self.rule].code, points))
 
     def _notes(self, instance: Any, dual: Dual) -> tuple[str, ...]:
-        return self._remarks(self._accept(instance))
+        from dualtune.families.linkage.beside_curve import order_matters
+
+        instance = self._accept(instance)
+        best, _ = ops.optimum(dual, maximize=False)
+        tried = best, *self._interval
+        tied = order_matters(instance, self._metric, dual, self.solve, tried)
+        return (*self._remarks(instance), *[_ORDER_MATTERS] * tied)
+
+    def _references(self, instance: Any) -> dict[str, float]:
+        from dualtune.families.linkage.beside_curve import classic_cost
+
+        instance, on_curve = self._accept(instance), self._terms().customary
+        clusters = cluster_count(instance, self.cost, self.clusters)
+        return {
+            name: classic_cost(instance, rule, self._metric, self.cost, clusters)
+            for name, rule in _REFERENCES.items()
+            if name not in on_curve
+        }
 
     def _warm_up(self) -> None:
         family = Linkage(cost="cut") if self.cost == "cut" else Linkage()
