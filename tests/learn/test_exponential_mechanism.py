@@ -21,14 +21,17 @@ def log_probabilities(duals, privacy, maximize=False):
 
 def test_two_points_have_the_published_odds():
     """Totals 3 and 5 at privacy 1: 1 / (1 + 1/e)."""
-    powers, dice = exponents([3 * UNITS, 5 * UNITS], 1.0), random.Random(0).randrange
-    first = sum(draw(powers, dice) == 0 for _ in range(10_000))
+    powers, randbelow = exponents([3 * UNITS, 5 * UNITS], 1.0), random.Random(0).randrange
+    first = sum(draw(powers, randbelow) == 0 for _ in range(10_000))
     assert stats.binomtest(first, 10_000, 0.73106).pvalue > 0.01
 
 
 def test_draws_follow_the_exact_probabilities():
-    powers, dice = [Fraction(each, 7) for each in (0, 2, 7, 10, 24)], random.Random(1).randrange
-    counts = np.bincount([draw(powers, dice) for _ in range(10_000)])
+    powers, randbelow = (
+        [Fraction(each, 7) for each in (0, 2, 7, 10, 24)],
+        random.Random(1).randrange,
+    )
+    counts = np.bincount([draw(powers, randbelow) for _ in range(10_000)])
     expected = 10_000 * special.softmax([-float(each) for each in powers])
     assert stats.chisquare(counts, expected).pvalue > 0.01
 

@@ -1,13 +1,16 @@
 import os
 import signal
+import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from multiprocessing import get_context
 
 import numpy as np
 import psutil
 import pytest
+from jobs import descendants, spawn_and
 from threadpoolctl import threadpool_info
 from toy import Threshold
 from unruly import CRASHES, CRASHES_ONCE, HANGS, Watched, alive
@@ -148,3 +151,22 @@ def test_bad_resources_are_refused_before_anything_is_written(options, tmp_path)
     with pytest.raises(InputError, match="must be"):
         tune(Threshold(), NUMBERS, out=tmp_path / "study", **options)
     assert not (tmp_path / "study").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can adopt orphans")
+@pytest.mark.parametrize("ending", ["crash", "timeout", "Ctrl-C"])
+def test_no_program_that_a_family_started_survives(ending, tmp_path):
+    log = tmp_path / "log"
+
+    class Spawning(Threshold):
+        def dual(self, instance):
+            return super().dual(instance) if instance < 0.5 else spawn_and(ending, log)
+
+    def interrupt(stage, done, total):
+        if ending == "Ctrl-C" and len(descendants(log)) >= 4:
+            raise KeyboardInterrupt
+
+    limit = 1.5 if ending == "timeout" else 600
+    with pytest.raises(KeyboardInterrupt) if ending == "Ctrl-C" else nullcontext():
+        tune(Spawning(), [0.3, 0.7], jobs=1, time_limit=limit, progress=interrupt)
+    assert len(descendants(log)) >= 4 and not any(map(alive, descendants(log)))

@@ -4,15 +4,19 @@ import json
 import os
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 
 import numpy as np
 import psutil
 import pytest
+from jobs import call, descendants, spawn_and
 from toy import Threshold
 from unruly import Watched, alive, wait_until
 
 from dualtune import InputError, tune
+from dualtune.workers.outcome import Status
+from dualtune.workers.pool import Resources, open_pool
 
 distributed = pytest.importorskip("distributed")
 
@@ -67,6 +71,40 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(cluster, tmp_path):
     assert result._json() == expected._json()
     assert result.study.duals == expected.study.duals
     wait_until(lambda: not any(map(alive, family.workers())), seconds=30)
+
+
+def test_a_pool_on_a_cluster_pairs_cancels_and_outlives_a_worker(cluster, tmp_path):
+    address, workers = cluster
+    with open_pool(Resources(scheduler=address), call) as pool:
+        assert pool.size == 2
+        pairs = []
+        for _ in range(12):
+            first = pool.submit((os.getpid,))
+            pairs.append((first, pool.submit((os.getpid,), same_worker_as=first)))
+        process = {ticket: each.value for ticket, each in iter(pool.next_finished, None)}
+        assert all(process[first] == process[second] for first, second in pairs)
+        assert len(set(process.values())) == 2
+
+        pool.submit((time.sleep, 600), limit=0.05)
+        assert pool.next_finished(120)[1].status is Status.TIMED_OUT
+
+        ticket = pool.submit((spawn_and, "hang", tmp_path / "log"))
+        wait_until(lambda: len(descendants(tmp_path / "log")) == 4)
+        pool.cancel(ticket)
+        assert pool.next_finished(120)[1].status is Status.CANCELLED
+        wait_until(lambda: not any(map(alive, descendants(tmp_path / "log"))), seconds=30)
+
+        # An item that waits for a lost worker is reported, and does not wait for ever.
+        first = pool.submit((os.getpid,))
+        host = psutil.Process(pool.next_finished(120)[1].value).parent().ppid()
+        (lost,) = (worker for worker in workers if worker.pid == host)
+        lost.kill()
+        lost.wait()
+        pool.submit((abs, -1), same_worker_as=first)
+        assert pool.next_finished(120)[1].status is Status.CRASHED
+        pool.submit((abs, -1), same_worker_as=first)
+        assert pool.next_finished(120)[1].value == 1
+        assert pool.size == 1
 
 
 def test_a_malformed_address_gets_one_line():

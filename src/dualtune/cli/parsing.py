@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from dualtune.errors import InputError
-from dualtune.families.registry import FAMILIES, blueprint
+from dualtune.families.registry import FAMILIES, class_and_fields
 
 if TYPE_CHECKING:
     from dualtune.families.protocol import Family
@@ -95,7 +95,7 @@ def parse_with_family(
     name = parser.first_positional(words, lambda word: word in FAMILIES or ":" in word)
     if name is None:
         name = parser.parse_intermixed_args(words).family  # prints the help, or what is missing
-    kind, settled = blueprint(name)
+    kind, settled = class_and_fields(name)
     parser.help_command += f" {name}"
     add_options(parser, name.replace("%", "%%"), kind, settled)
     arguments = parser.parse_intermixed_args(words)

@@ -21,10 +21,16 @@ _MARGIN = 1e-9
 def check_family(
     family: Family[Any], instances: Iterable[Any], *, points: int = 20, seed: int = 0
 ) -> None:
-    """Raise an AssertionError that names the first promise which `family` breaks.
+    """Raise an AssertionError that names the first promise which a family breaks.
 
-    Above all, the dual must equal `solve`. That is checked at `points` random parameters, and in
-    the middle of as many pieces, the narrowest among them. An instance is a file or is in memory.
+    Above all, its dual must equal `solve`.
+
+    Args:
+        family: The family to check.
+        instances: Files, or instances in memory.
+        points: The dual is checked at this many random parameters, and in the middle of as many
+            pieces, the narrowest among them.
+        seed: The seed of those random choices.
     """
     instances = [instances] if isinstance(instances, str | os.PathLike) else instances
     accepted = [each for given in instances for each in _accepted(family, given)]

@@ -19,7 +19,7 @@ Instance = TypeVar("Instance")
 PilotRunner = Callable[["Family[Any]", Sequence[tuple[Any, Parameter]]], Sequence["Run | None"]]
 
 # Begins the error of a family that saw a value outside its range, but has no dual to show it.
-STRAY = "out of range: "
+OUT_OF_RANGE = "out of range: "
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Family(ABC, Generic[Instance]):
 
     @abstractmethod
     def read(self, path: str | Path) -> Instance:
-        """The instance in a file, or an InputError that names the file and the cause.
+        """The instance in the file `path`, or an InputError that names the file and the cause.
 
         It is for passing to `solve`, `dual` and `tune`. Its attributes are private, unless the
         family's page lists them.
@@ -126,11 +126,14 @@ class Family(ABC, Generic[Instance]):
 
     @abstractmethod
     def solve(self, instance: Instance, at: Parameter) -> Run:
-        """A plain run at one value. It never goes through the dual, so each checks the other."""
+        """One plain run on `instance`, with the parameter `at`.
+
+        It never goes through the dual, so each checks the other.
+        """
 
     @abstractmethod
     def dual(self, instance: Instance) -> Dual:
-        """The value of `solve` at every parameter, with equal neighbours merged."""
+        """The value of `solve` on `instance` at every parameter, with equal neighbours merged."""
 
     @abstractmethod
     def _terms(self) -> Terms: ...

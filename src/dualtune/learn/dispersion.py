@@ -21,13 +21,19 @@ class Dispersion:
     jumps: int  # the most duals that jump within the radius of any one parameter
     slope: float  # the sum of each dual's steepest slope inside its pieces, in its own units
 
-    def _drift(self, span: float) -> float:
-        """The most that the total loss changes within the radius, in shares of the value range."""
-        return self.jumps + self.radius * self.slope / span
+
+def drift(found: Dispersion, span: float) -> float:
+    """The most that the total loss changes within the radius, in shares of the value range."""
+    return found.jumps + found.radius * found.slope / span
 
 
 def dispersion(duals: Iterable[Dual | None], radius: float) -> Dispersion:
-    """Measure how many duals jump close together. None is a failed instance, which is constant."""
+    """Measure how many duals jump close to any one parameter.
+
+    Args:
+        duals: One for each instance. None is a failed instance, which counts as constant.
+        radius: How far from the parameter a jump may be and still count.
+    """
     if not (isinstance(radius, Real) and 0 < radius < math.inf):
         raise InputError(f"the radius must be a positive number, not {radius!r}")
     return Jumps(duals).within(float(radius))

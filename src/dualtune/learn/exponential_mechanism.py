@@ -12,7 +12,7 @@ from dualtune.piecewise.dual import Dual, Floats, Interval
 UNITS = 2**20  # a loss is rounded to a whole number of 1/UNITS
 
 # Gives a uniform whole number from 0 up to, but without, its argument.
-Dice = Callable[[int], int]
+RandBelow = Callable[[int], int]
 
 
 def total_losses(
@@ -34,14 +34,14 @@ def exponents(totals: Sequence[int], privacy: float) -> list[Fraction]:
     return [scale * (total - least) for total in totals]
 
 
-def draw(exponents: Sequence[Fraction], dice: Dice = secrets.randbelow) -> int:
+def draw(exponents: Sequence[Fraction], randbelow: RandBelow = secrets.randbelow) -> int:
     while True:
-        index = dice(len(exponents))
-        if _exponential_coin(exponents[index], dice):
+        index = randbelow(len(exponents))
+        if _exponential_coin(exponents[index], randbelow):
             return index
 
 
-def _exponential_coin(exponent: Fraction, dice: Dice) -> bool:
+def _exponential_coin(exponent: Fraction, randbelow: RandBelow) -> bool:
     """True with probability exp(-exponent), exactly.
 
     For x ≤ 1, toss coins with odds x/1, x/2, ... The first to fail is an odd one with probability
@@ -50,7 +50,7 @@ def _exponential_coin(exponent: Fraction, dice: Dice) -> bool:
     while exponent > 0:
         part = min(exponent, Fraction(1))
         tosses = 1
-        while dice(part.denominator * tosses) < part.numerator:
+        while randbelow(part.denominator * tosses) < part.numerator:
             tosses += 1
         if tosses % 2 == 0:
             return False

@@ -15,7 +15,7 @@ import numpy as np
 from dualtune.checks import check_whole
 from dualtune.errors import InputError
 from dualtune.learn.bandit import Exp3
-from dualtune.learn.dispersion import Dispersion, Jumps
+from dualtune.learn.dispersion import Dispersion, Jumps, drift
 from dualtune.learn.full_information import ExponentialWeights
 from dualtune.piecewise import ops
 from dualtune.piecewise.dual import (
@@ -35,11 +35,17 @@ _MOST_ARMS = 1_000_000
 
 
 class OnlineTuner:
-    """Call `ask()` for the parameter to use, then `tell()` how it went.
+    """Tune while instances arrive: `ask()` for the parameter to use, then `tell()` how it went.
 
-    With "full" feedback, tell the instance's dual. With "bandit" feedback, tell only the value at
-    the asked parameter. `horizon` is the expected number of rounds; it may be passed or unknown.
-    `radius` is the distance within which parameters are expected to do about equally well.
+    Args:
+        interval: The parameter's range.
+        value_range: The least and the greatest value that any instance can have.
+        maximize: Whether higher values are better.
+        feedback: "full" if you will tell each instance's dual, and "bandit" if only the value at
+            the asked parameter.
+        horizon: The expected number of rounds, if you know it. You may go on past it.
+        radius: The distance within which parameters are expected to do about equally well.
+        seed: The seed of the tuner's draws.
     """
 
     def __init__(
@@ -92,7 +98,12 @@ class OnlineTuner:
         return self._asked
 
     def tell(self, outcome: Dual | float | None) -> None:
-        """End the round. None is an instance that failed, which costs the worst value."""
+        """End the round.
+
+        Args:
+            outcome: The instance's dual or, with bandit feedback, its value. None is an instance
+                that failed, which costs the worst value.
+        """
         if self._asked is None:
             raise InputError("tell() needs an ask() before it")
         best, worst = self._value_range[::-1] if self._maximize else self._value_range
@@ -109,7 +120,7 @@ class OnlineTuner:
         self._asked = None
 
     def regret_bound(self, duals: Iterable[Dual | None]) -> float:
-        """A bound on the expected total regret on these duals, in shares of the value range."""
+        """A bound on the expected total regret on `duals`, in shares of the value range."""
         checked = [None if dual is None else self._checked_dual(dual) for dual in duals]
         return float(self._bounds(checked)[0][-1]) if checked else 0.0
 
@@ -125,7 +136,7 @@ class OnlineTuner:
             if finite:
                 return learner.overhead(len(duals)), None
             found = Jumps(duals).within(self._length / (2 * len(learner.points)))
-            return learner.overhead(len(duals)) + found._drift(span), found
+            return learner.overhead(len(duals)) + drift(found, span), found
         if finite:
             return learner.overhead(len(duals), 1 / self._length), None
         # The rate is fixed in advance, but the bound holds for every radius at once.
@@ -134,7 +145,7 @@ class OnlineTuner:
 
         def bound(found: Dispersion) -> Floats:
             halvings = math.log2(self._length / found.radius)
-            return fixed + halvings * per_halving + found._drift(span)
+            return fixed + halvings * per_halving + drift(found, span)
 
         radii = [self._radius, *(self._length / 2**power for power in range(1, 31))]
         found = min(map(jumps.within, radii), key=lambda found: bound(found)[-1])
@@ -159,7 +170,7 @@ class OnlineTuner:
         return float(value)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the whole state. A crash on the way leaves the file as it was."""
+        """Write the whole state to `path`. A crash on the way leaves the file as it was."""
         header = {
             "format": _FORMAT,
             "settings": self._settings,
@@ -177,7 +188,7 @@ class OnlineTuner:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """The tuner that `save` wrote. It goes on exactly as that one would have."""
+        """The tuner that `save` wrote to `path`. It goes on exactly as that one would have."""
         with open(path, "rb") as file:
             try:
                 with np.lib.npyio.NpzFile(file) as state:
@@ -190,6 +201,13 @@ class OnlineTuner:
             except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
                 raise InputError(f"{path}: not a usable tuner state ({error})") from error
         return tuner
+
+
+def regret_bounds(
+    tuner: OnlineTuner, duals: list[Dual | None], finite: bool
+) -> tuple[Floats, Dispersion | None]:
+    """The tuner's bound after each round. As a method, this would be public."""
+    return tuner._bounds(duals, finite)
 
 
 def _checked_radius(radius: Any, length: float, feedback: str, horizon: int | None) -> float:

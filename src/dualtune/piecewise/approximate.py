@@ -19,10 +19,12 @@ _MOST_ERRORS = 10_000_000
 
 
 def approximate(dual: Dual, pieces: int) -> tuple[Steps, float]:
-    """The step function of at most `pieces` pieces that is nearest in L∞, and its distance.
+    """The nearest step function in L∞ with few pieces, and its distance from the dual.
 
-    For a curved dual the distance is an upper bound, above the best by at most 0.2% of the
-    dual's spread.
+    Args:
+        dual: The function to approximate. For a curved one the distance is an upper bound, above
+            the best by at most 0.2% of the dual's spread.
+        pieces: The most pieces that the answer may have.
     """
     check_whole(pieces, "pieces")
     steps, slack = _as_steps(dual)
@@ -34,7 +36,12 @@ def approximate(dual: Dual, pieces: int) -> tuple[Steps, float]:
 
 
 def approximation_errors(dual: Dual, pieces: int | None = None) -> Floats:
-    """The errors of `approximate` for 1, 2, … pieces: up to `pieces`, or to the dual's own."""
+    """The distances that `approximate` reaches with 1, 2, … pieces.
+
+    Args:
+        dual: The function to approximate.
+        pieces: Where the list ends. By default, at the dual's own number of pieces.
+    """
     steps, slack = _as_steps(dual)
     pieces = dual.pieces if pieces is None else pieces
     check_whole(pieces, "pieces")

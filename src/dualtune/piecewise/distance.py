@@ -13,9 +13,14 @@ from dualtune.piecewise.steps import Steps
 
 
 def distance(first: Dual, second: Dual, p: float = math.inf) -> float:
-    """(∫ |first − second|^p)^(1/p) over the domain, or the largest gap for an infinite `p`.
+    """The distance (∫ |first − second|^p)^(1/p) over the domain.
 
     It is exact, except that a finite `p` on curved duals is integrated numerically.
+
+    Args:
+        first: A dual.
+        second: Another on the same domain.
+        p: At least 1. Infinity gives the largest gap.
     """
     if not (isinstance(first, Dual) and isinstance(second, Dual)):
         raise InputError("a distance needs two dual functions, such as Steps")

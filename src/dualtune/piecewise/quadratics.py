@@ -24,9 +24,12 @@ _MOST_STEPS = 50_000_000
 
 
 class Quadratics(Dual):
-    """On piece i the value is a + b/s + c/s², where (a, b, c) is `coefficients[i]`.
+    """A function of s whose pieces have the form a + b/s + c/s². Call it as you would `Steps`.
 
-    A piece that starts at or below s = 0 must be constant.
+    Args:
+        breakpoints: Rising numbers, which include both ends of the domain.
+        coefficients: One row (a, b, c) for each piece. A piece that starts at or below s = 0 must
+            be constant.
     """
 
     def __init__(self, breakpoints: ArrayLike, coefficients: ArrayLike) -> None:

@@ -22,7 +22,12 @@ _TIE = 1e-12
 
 
 class Steps(Dual):
-    """A step function: `values[i]` holds from `breakpoints[i]` up to `breakpoints[i + 1]`."""
+    """A step function. Call it with a parameter, or with an array of them.
+
+    Args:
+        breakpoints: Rising numbers, which include both ends of the domain.
+        values: `values[i]` holds from `breakpoints[i]` up to `breakpoints[i + 1]`.
+    """
 
     def __init__(self, breakpoints: ArrayLike, values: ArrayLike) -> None:
         self.breakpoints = checked_breakpoints(breakpoints)

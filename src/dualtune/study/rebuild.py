@@ -5,7 +5,7 @@ from typing import Any
 
 from dualtune.errors import InputError
 from dualtune.families.protocol import Family, Hooks, Terms
-from dualtune.families.registry import blueprint
+from dualtune.families.registry import class_and_fields
 from dualtune.study.data import StudyData
 from dualtune.study.manifest import plain, tupled
 from dualtune.study.resume import binding, differences
@@ -16,7 +16,7 @@ def family_of(study: StudyData) -> Family[Any]:
     if study.live_family is not None:
         return study.live_family
     name, settings = study.source or study.family, study.settings
-    kind, settled = blueprint(name)
+    kind, settled = class_and_fields(name)
     known = {each.name for each in fields(kind) if each.init}
     family = kind(**settled | {key: tupled(settings[key]) for key in known & settings.keys()})
     if Hooks(family).settings().get("code") != settings.get("code"):

@@ -8,7 +8,7 @@ import numpy as np
 from dualtune.errors import InputError
 from dualtune.families.protocol import Terms
 from dualtune.learn.dispersion import Dispersion
-from dualtune.learn.online import OnlineTuner
+from dualtune.learn.online import OnlineTuner, regret_bounds
 from dualtune.learn.optimum import mean_curve, or_customary
 from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Floats, Parameter
@@ -112,7 +112,7 @@ def replay(study: StudyData, feedback: str = "full", seed: int = 0) -> Replay:
             values[row] = dual([at, *fixed])
         tuner.tell(dual if feedback == "full" else values[row, 0])
     regrets = np.cumsum(values - values[:, [1]], axis=0) / (worst - ideal) + 0.0
-    bounds, found = tuner._bounds(duals, finite=bool(terms.choices))
+    bounds, found = regret_bounds(tuner, duals, finite=bool(terms.choices))
     return Replay(
         terms=terms,
         feedback=feedback,

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from dualtune.bounds.sample import Sample
 from dualtune.errors import InputError
-from dualtune.families.protocol import STRAY
+from dualtune.families.protocol import OUT_OF_RANGE
 from dualtune.piecewise.dual import Interval
 from dualtune.piecewise.ops import check_within
 from dualtune.study.data import PENDING, Record, StudyData
@@ -46,8 +46,8 @@ def check_range(records: Iterable[Record], value_range: Interval) -> None:
         for record in records:
             if record.dual is not None:
                 check_within(record.dual, value_range, record.name)
-            elif record.error.startswith(STRAY):
-                raise InputError(f"in {record.name}, {record.error.removeprefix(STRAY)}")
+            elif record.error.startswith(OUT_OF_RANGE):
+                raise InputError(f"in {record.name}, {record.error.removeprefix(OUT_OF_RANGE)}")
     except InputError as error:
         raise InputError(
             f"{error}, so no bound holds. Start another study, with a range that every instance "

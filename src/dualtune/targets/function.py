@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from dualtune.errors import InputError
-from dualtune.families.traced.digest import digest, own_dice
+from dualtune.families.traced.digest import digest, random_generators
+from dualtune.families.traced.pickling import PickledByValue, dumps_by_value
 from dualtune.families.traced.refusal import explained, first_line
-from dualtune.families.traced.shipping import Traveller, shipped
 from dualtune.options import check_choices, option
 from dualtune.piecewise.dual import checked_interval
 from dualtune.space.loading import as_space
@@ -33,7 +33,7 @@ _SHARED_GENERATOR = (
 
 
 @dataclass(frozen=True)
-class Function(Traveller):
+class Function(PickledByValue):
     """A Python function for `configure` and `compare`.
 
     Args:
@@ -86,7 +86,7 @@ class Function(Traveller):
             object.__setattr__(self, "value_range", checked)
 
 
-class FunctionTarget(Target, Traveller):
+class FunctionTarget(Target, PickledByValue):
     options = Function
 
     def __init__(self, options: Function, space: Any = None, baseline: Any = None) -> None:
@@ -105,7 +105,7 @@ class FunctionTarget(Target, Traveller):
             self.baseline = self.settings(
                 baseline if isinstance(baseline, Mapping) else Path(baseline)
             )
-        self.notes = [_SHARED_GENERATOR] if own_dice(self.function) else []
+        self.notes = [_SHARED_GENERATOR] if random_generators(self.function) else []
         # Taken before any run, which might change a global that the hash covers.
         self.code = digest(self.function, options.reader)[:16]
 
@@ -178,7 +178,7 @@ def _terms(options: Function) -> Terms:
 def _packed(name: str, content: Any) -> Instance:
     """Pickled once, with the user's classes. Each run loads a copy of its own."""
     try:
-        return Instance(name, digest(content), shipped(content))
+        return Instance(name, digest(content), dumps_by_value(content))
     except Exception as error:
         raise InputError(f"{name}: must be data that can be pickled ({error})") from error
 

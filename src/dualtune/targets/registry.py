@@ -35,10 +35,10 @@ def target_class(name: str) -> type[Target]:
 def own_target(name: str) -> Any:
     """The options that `module:object` names. A bare function becomes a Function with no space."""
     from dualtune.families.protocol import Family  # these load NumPy
-    from dualtune.families.traced.loading import own_object
+    from dualtune.families.traced.loading import user_object
     from dualtune.targets.function import Function
 
-    found = own_object(name, "target")
+    found = user_object(name, "target")
     if isinstance(found, Function | Family | Target):
         return found
     if not callable(found) or isinstance(found, type):

@@ -22,6 +22,7 @@ def fork_worker(lifeline: int, owner: int) -> None:
     guardian's last act is to write the worker's exit status and CPU seconds to the socket.
     """
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if the owner ignores it, no wait would work
     worker = os.fork()
     if not worker:
         os.close(lifeline)

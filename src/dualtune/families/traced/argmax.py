@@ -12,10 +12,15 @@ from dualtune.piecewise.dual import Floats
 
 
 def argmax(intercepts: ArrayLike, slopes: ArrayLike, r: Any) -> int:
-    """The first index at which `intercepts + r * slopes` is largest, for a plain or traced r.
+    """The first index at which `intercepts + r * slopes` is largest.
 
-    An intercept of -inf rules its item out. Only a change of the winner starts a new piece,
-    where `max` and `sorted` start one whenever two losers change places.
+    Only a change of the winner starts a new piece, where `max` and `sorted` start one whenever
+    two losers change places.
+
+    Args:
+        intercepts: Each item's score at r = 0. An intercept of -inf rules its item out.
+        slopes: How fast each item's score grows with r.
+        r: The parameter, plain or traced.
     """
     intercepts, slopes = np.asarray(intercepts, dtype=float), np.asarray(slopes, dtype=float)
     if intercepts.ndim != 1 or intercepts.shape != slopes.shape or not intercepts.size:

@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from dualtune.families.traced.shipping import Traveller, is_own
+from dualtune.families.traced.pickling import PickledByValue, is_user_module
 
 _ATOMS = (type(None), bool, int, float, complex, str, bytes)
 # `from random import shuffle` is a method of these, whose state differs in every process.
-_SHARED_DICE = (vars(random)["seed"].__self__, vars(np.random)["rand"].__self__)
+_GLOBAL_GENERATORS = (vars(random)["seed"].__self__, vars(np.random)["rand"].__self__)
 # What Python and its decorators write into a class, and what says only where it stands.
 _BOOKKEEPING = {
     *("__dict__", "__weakref__", "__doc__", "__module__", "__firstlineno__", "__slotnames__"),
@@ -32,7 +32,7 @@ def digest(*items: Any) -> str:
     return _walk(items)[0]
 
 
-def own_dice(function: Any) -> tuple[Any, ...]:
+def random_generators(function: Any) -> tuple[Any, ...]:
     """The random generators that `function` reaches, and of which each worker gets a copy."""
     kinds = random.Random, np.random.Generator, np.random.RandomState
     found = (each for each in _walk([function])[1] if isinstance(each, kinds))
@@ -76,12 +76,14 @@ def _parts(item: Any) -> list[Any]:
         return [item.__name__]
     if isinstance(item, FunctionType):
         return _function_parts(item)
-    if callable(item) and any(getattr(item, "__self__", None) is each for each in _SHARED_DICE):
+    if callable(item) and any(
+        getattr(item, "__self__", None) is each for each in _GLOBAL_GENERATORS
+    ):
         return [item.__name__]
     if isinstance(item, MethodType):
         return [item.__func__, item.__self__]
     if isinstance(item, type):
-        if not is_own(sys.modules.get(item.__module__)):
+        if not is_user_module(sys.modules.get(item.__module__)):
             return [item.__qualname__]
         members = {name: each for name, each in vars(item).items() if name not in _BOOKKEEPING}
         return [item.__name__, item.__bases__, dict(sorted(members.items()))]
@@ -89,9 +91,9 @@ def _parts(item: Any) -> list[Any]:
         return [item.fget, item.fset]
     if isinstance(item, functools.cached_property):
         return [item.func]
-    if isinstance(item, Traveller):
+    if isinstance(item, PickledByValue):
         return [vars(item)]
-    foreign = not is_own(sys.modules.get(type(item).__module__))
+    foreign = not is_user_module(sys.modules.get(type(item).__module__))
     if (
         foreign
         and (callable(item) or isinstance(item, classmethod))
@@ -128,7 +130,7 @@ def _function_parts(function: FunctionType) -> list[Any]:
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # a variable that is not yet assigned
             cells.append(cell.cell_contents)
-    if not is_own(sys.modules.get(function.__globals__.get("__name__", ""))):
+    if not is_user_module(sys.modules.get(function.__globals__.get("__name__", ""))):
         # A library's decorator may hold the user's function.
         return [function.__qualname__, [cell for cell in cells if isinstance(cell, FunctionType)]]
     steps = list(_instructions(function.__code__))
@@ -138,7 +140,7 @@ def _function_parts(function: FunctionType) -> list[Any]:
     reached += [_imported(step.argval) for step in steps if step.opname == "IMPORT_NAME"]
     modules = set()
     for each in reached:  # grows, to follow `package.module.helper`
-        if isinstance(each, ModuleType) and is_own(each) and each not in modules:
+        if isinstance(each, ModuleType) and is_user_module(each) and each not in modules:
             modules.add(each)
             reached += [vars(each)[name] for name in names if name in vars(each)]
     return [function.__code__, function.__defaults__, function.__kwdefaults__, reached]

@@ -13,10 +13,10 @@ import numpy as np
 
 from dualtune.checks import check_whole
 from dualtune.errors import InputError, UnsettledError
-from dualtune.families.protocol import STRAY, Family, Run, Terms
-from dualtune.families.traced.digest import digest, own_dice
+from dualtune.families.protocol import OUT_OF_RANGE, Family, Run, Terms
+from dualtune.families.traced.digest import digest, random_generators
+from dualtune.families.traced.pickling import PickledByValue, WrappedInstance, copier
 from dualtune.families.traced.refusal import InexactError, explained, first_line
-from dualtune.families.traced.shipping import Parcel, Traveller, copier
 from dualtune.families.traced.trace import MAX_PIECES, Tracer, checked_result
 from dualtune.options import option
 from dualtune.piecewise.dual import Interval, Parameter, check_values, checked_interval
@@ -31,11 +31,20 @@ _TIES = (
 
 
 @dataclass(frozen=True)
-class Traced(Family[Any], Traveller):
-    """The algorithm `function(instance, r)`, which returns one number within `value_range`.
+class Traced(Family[Any], PickledByValue):
+    """Your own algorithm, written as a Python function that uses its parameter to compare scores.
 
-    `reader(path)` gives the instance in a file; without it, files are JSON. If `default` is a
-    sequence, the function gets a tuple of as many weights, and `configure` searches them.
+    Args:
+        function: `function(instance, r)` returns one number. It gets a fresh copy of the instance.
+        interval: The range of the parameter r.
+        value_range: The least and the greatest result that any instance can have.
+        maximize: Whether higher results are better.
+        default: The value of r in use today, which the choice is compared with.
+        max_pieces: An instance fails if it has more distinct runs than this.
+        reader: `reader(path)` returns the instance in a file. Without it, files are JSON.
+        parameter: The parameter's name in the summary and the plots.
+        quantity: What the result measures, such as "tour length".
+        unit: The result's unit.
     """
 
     function: Callable[[Any, Any], Any]
@@ -54,7 +63,8 @@ class Traced(Family[Any], Traveller):
     unit: str = "units"
     _origin: str = field(default="", repr=False, compare=False)  # its name as `module:object`
     _code: str = field(default="", repr=False, compare=False)  # the code's hash, once frozen
-    _dice: tuple[Any, ...] = field(default=(), repr=False, compare=False)  # the code's generators
+    # The code's random generators. These three names can enter a stored study's hash of the code.
+    _dice: tuple[Any, ...] = field(default=(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -111,7 +121,7 @@ class Traced(Family[Any], Traveller):
                 return self._repeatable(lambda: tracer.dual(default))
         except (InexactError, UnsettledError):
             if seen := tracer.results:
-                check_values(min(seen), max(seen), terms.value_range, f"{STRAY}a run")
+                check_values(min(seen), max(seen), terms.value_range, f"{OUT_OF_RANGE}a run")
             raise
 
     def _repeatable(self, work: Callable[[], _Answer]) -> _Answer:
@@ -163,16 +173,16 @@ class Traced(Family[Any], Traveller):
             caveats=(_TIES,),
         )
 
-    def _gather(self, paths: Sequence[Path]) -> Iterator[tuple[str, Parcel]]:
+    def _gather(self, paths: Sequence[Path]) -> Iterator[tuple[str, WrappedInstance]]:
         for name, instance in super()._gather(paths):
             yield name, self._accept(instance)
 
-    def _accept(self, given: Any) -> Parcel:
+    def _accept(self, given: Any) -> WrappedInstance:
         try:
             copier(_content(given))
         except Exception as error:
             raise InputError(f"an instance must be data that can be pickled: {error}") from error
-        return Parcel(_content(given))
+        return WrappedInstance(_content(given))
 
     def _fingerprint(self, instance: Any) -> str:
         return digest(_content(instance))
@@ -180,7 +190,7 @@ class Traced(Family[Any], Traveller):
     def _fitted(self, instances: Sequence[Any]) -> Self:
         # Frozen before any run, which might change a global that the hash covers.
         code = self._settings()["code"]
-        return replace(self, _origin=self._name, _code=code, _dice=own_dice(self.function))
+        return replace(self, _origin=self._name, _code=code, _dice=random_generators(self.function))
 
     def _settings(self) -> dict[str, Any]:
         hidden = ("function", "reader", "_origin", "_code", "_dice")
@@ -189,7 +199,7 @@ class Traced(Family[Any], Traveller):
 
 
 def _content(instance: Any) -> Any:
-    return instance.content if isinstance(instance, Parcel) else instance
+    return instance.content if isinstance(instance, WrappedInstance) else instance
 
 
 @contextmanager

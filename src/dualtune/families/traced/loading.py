@@ -15,7 +15,7 @@ from dualtune.families.traced.family import Traced
 from dualtune.families.traced.refusal import explained
 
 
-def own_object(name: str, kind: str) -> Any:
+def user_object(name: str, kind: str) -> Any:
     """What `module:object` names. `kind` says what it should be, for messages."""
     source, _, attribute = name.rpartition(":")
     if not source or not attribute:
@@ -29,9 +29,9 @@ def own_object(name: str, kind: str) -> Any:
         raise InputError(f"{module.__file__} defines no {attribute!r}") from None
 
 
-def own_family(name: str) -> tuple[type[Family[Any]], dict[str, Any]]:
+def user_family(name: str) -> tuple[type[Family[Any]], dict[str, Any]]:
     """The class and the fields of a family, or of the family that a bare function makes."""
-    found = own_object(name, "family")
+    found = user_object(name, "family")
     if isinstance(found, Family):
         settled = {each.name: getattr(found, each.name) for each in fields(found) if each.init}
         return type(found), settled | ({"_origin": name} if isinstance(found, Traced) else {})

@@ -1,9 +1,9 @@
 """One traced run, and the interval of parameters on which it stays the same."""
 
+import inspect
 import math
-import sys
 from collections.abc import Callable
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from dualtune.errors import UnsettledError
 from dualtune.families.traced.refusal import NO_TRACING, InexactError, current_line
@@ -141,7 +141,9 @@ class Probe:
 
     def note_equal_keys(self, depth: int) -> None:
         """NumPy's default sort orders equal floats otherwise than it orders equal objects."""
-        frame = sys._getframe(depth + 1)
+        frame: Any = inspect.currentframe()
+        for _ in range(depth + 1):
+            frame = frame.f_back
         while frame.f_back and str(frame.f_globals.get("__name__")).startswith("numpy."):
             frame = frame.f_back
         code = frame.f_code

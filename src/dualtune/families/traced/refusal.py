@@ -1,5 +1,6 @@
 """Why a run cannot be traced exactly, and the line of the user's code that is the cause."""
 
+import inspect
 import linecache
 import sys
 import traceback
@@ -18,7 +19,7 @@ class InexactError(TypeError, InputError):
 
 
 def current_line() -> str:
-    return _innermost(traceback.walk_stack(sys._getframe()))
+    return _innermost(traceback.walk_stack(inspect.currentframe()))
 
 
 def explained(error: BaseException) -> str:

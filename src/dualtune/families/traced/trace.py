@@ -28,10 +28,14 @@ _REPEAT = "seed any randomness inside the function, and keep no state between ca
 def trace(
     function: Callable[[Any], Any], low: float, high: float, *, max_pieces: int = MAX_PIECES
 ) -> Steps:
-    """`function(r)` for every r in [low, high], if it uses r only to compare numbers a + b·r.
+    """The result of `function(r)` for every r in a range, as a step function.
 
-    Any other use raises a TypeError that names the line and a way round. More than `max_pieces`
-    distinct runs raise a RuntimeError.
+    Args:
+        function: It may use r only to compare numbers of the form a + b·r. Any other use raises a
+            TypeError that names the line and a way round.
+        low: The least r.
+        high: The greatest r.
+        max_pieces: More distinct runs than this raise a RuntimeError.
     """
     if not callable(function):
         raise InputError(f"trace needs a function of the parameter, not {function!r}")

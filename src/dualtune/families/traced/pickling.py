@@ -18,7 +18,7 @@ _CACHED_FUNCTION = type(functools.cache(len))
 _REGISTRY_LOCK = threading.Lock()  # cloudpickle has one registry for the whole process
 
 
-def is_own(module: ModuleType | None) -> bool:
+def is_user_module(module: ModuleType | None) -> bool:
     """Whether this is the user's code, and not a library that workers have installed too."""
     if module is None or getattr(module, "__name__", "") == "__main__":
         return True
@@ -34,7 +34,7 @@ def _loose(file: str) -> bool:
     return path.suffix == ".py" and not installed and not standard
 
 
-class _Shipper(cloudpickle.Pickler):
+class _ByValuePickler(cloudpickle.Pickler):
     """Sends by value each of the user's modules that it meets."""
 
     def __init__(self, file: io.BytesIO, by_value: bool = True) -> None:
@@ -46,7 +46,7 @@ class _Shipper(cloudpickle.Pickler):
         if isinstance(item, ModuleType | FunctionType | type | _CACHED_FUNCTION):
             name = item.__name__ if isinstance(item, ModuleType) else item.__module__
             module = sys.modules.get(name)
-            if self._by_value and module and is_own(module):
+            if self._by_value and module and is_user_module(module):
                 if isinstance(item, _CACHED_FUNCTION):
                     state = item.cache_parameters()["maxsize"], item.cache_parameters()["typed"]
                     return _cached, (item.__wrapped__, *state)
@@ -55,7 +55,9 @@ class _Shipper(cloudpickle.Pickler):
                     self.registered.append(module)
         if isinstance(item, CodeType):  # cloudpickle drops the file's name, which messages need
             return marshal.loads, (marshal.dumps(item),)
-        if isinstance(item, Traveller):  # met on the way, so it is already being shipped
+        if isinstance(
+            item, PickledByValue
+        ):  # met on the way, so it is already being pickled by value
             return _blank, (type(item),), vars(item)
         return super().reducer_override(item)
 
@@ -68,32 +70,32 @@ def _cached(function: Callable[..., Any], size: int | None, typed: bool) -> Any:
     return functools.lru_cache(size, typed)(function)
 
 
-def shipped(item: Any) -> bytes:
+def dumps_by_value(item: Any) -> bytes:
     """A pickle that holds the user's functions and classes themselves, not just their names."""
     file = io.BytesIO()
-    shipper = _Shipper(file)
+    pickler = _ByValuePickler(file)
     with _REGISTRY_LOCK:
         try:
-            shipper.dump(item)
+            pickler.dump(item)
             return file.getvalue()
         except Exception:
             pass  # a global such as a lock cannot travel, but workers may be able to import it
         finally:
-            for module in shipper.registered:
+            for module in pickler.registered:
                 cloudpickle.unregister_pickle_by_value(module)
         file = io.BytesIO()
-        _Shipper(file, by_value=False).dump(item)
+        _ByValuePickler(file, by_value=False).dump(item)
         return file.getvalue()
 
 
-class Traveller:
+class PickledByValue:
     """However it is pickled, it takes along the user's code that it refers to."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return pickle.loads, (shipped(self),)
+        return pickle.loads, (dumps_by_value(self),)
 
 
-class Parcel(Traveller):
+class WrappedInstance(PickledByValue):
     """An instance, whose classes may be the user's."""
 
     def __init__(self, content: Any) -> None:
