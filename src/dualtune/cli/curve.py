@@ -35,6 +35,9 @@ def run(parser: Parser, words: list[str]) -> None:
     if references := Hooks(family).references(instance):
         data["references"] = references
     lines = [*_sentences(dual, terms, seconds), *beside_curve(references, dual, terms), *notes]
+    if account := Hooks(family).describe([instance]):
+        data["read"] = account
+        lines.append(account)
     if arguments.plot:
         _plot(dual, terms, references, Path(arguments.file).name, arguments.plot)
         lines.append(f"The plot is {printable(str(arguments.plot))}")

@@ -36,8 +36,9 @@ def run(parser: Parser, words: list[str]) -> None:
         f"At {terms.parameter} = {shown} the {terms.quantity} is "
         f"{number(outcome.value, 6)} {terms.unit}."
     )
-    show(
-        arguments,
-        {"parameter": at if name is None else name, "unit": terms.unit, **vars(outcome)},
-        "\n".join([headline, *sentences_of(outcome)]),
-    )
+    data = {"parameter": at if name is None else name, "unit": terms.unit, **vars(outcome)}
+    lines = [headline, *sentences_of(outcome)]
+    if account := Hooks(family).describe([instance]):
+        data["read"] = account
+        lines.append(account)
+    show(arguments, data, "\n".join(lines))

@@ -147,6 +147,10 @@ class Family(ABC, Generic[Instance]):
         for path in paths:
             yield str(path), self.read(path)
 
+    def _describe(self, instances: Sequence[Instance]) -> str:
+        """One line on what was read from files, in which a misreading would show."""
+        return ""
+
     def _accept(self, given: Any) -> Instance:
         """Check or convert an instance that was given in memory."""
         return given
@@ -209,6 +213,7 @@ class Hooks(Generic[Instance]):
         self.terms = family._terms
         self.fingerprint = family._fingerprint
         self.gather = family._gather
+        self.describe = family._describe
         self.accept = family._accept
         self.drawn = family._drawn
         self.repeated = family._repeated

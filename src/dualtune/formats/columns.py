@@ -43,4 +43,6 @@ def find_columns(names: Iterable[str], header: Sequence[str], width: int) -> set
 
 
 def column_list(columns: Iterable[int], header: Sequence[str]) -> str:
-    return listing([(header and header[at]) or str(at + 1) for at in sorted(columns)], 8)
+    return listing(
+        [header[at] if header and header[at] else str(at + 1) for at in sorted(columns)], 8
+    )

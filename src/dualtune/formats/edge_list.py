@@ -2,13 +2,17 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from dualtune.errors import InputError
+from dualtune.formats.edge_columns import edge_rows
+from dualtune.formats.facts import Facts
 from dualtune.formats.graph import (
+    TOP,
     Graph,
     Indices,
     Row,
@@ -22,21 +26,17 @@ from dualtune.formats.graph import (
 )
 from dualtune.formats.spelled_numbers import is_number
 
-_NODE_TITLE = re.compile(r"source|target|from|to|src|dst|head|tail|(node|vertex|id)[ _]?[12ab]")
-_WEIGHT_TITLES = ("weight", "w", "sign", "value", "cost")
 # What is left of `(1, 2)` or `a: b` after splitting.
 _PUNCTUATED = re.compile(r"^[(\[{][^)\]}]*$|^[^(\[{]*[)\]}]$|:$")
-_ROW_TITLES = ("id", "index", "edge", "edge_id")  # of a column that numbers the rows
-_TOP = 200  # rows among which titles and headers are sought
 
 
-def read_edge_list(text: str, qubo: bool) -> Graph:
+def read_edge_list(text: str, qubo: bool, ignore: Sequence[str] = ()) -> Graph:
     """With `qubo`, the lines are entries of a matrix Q, and each edge returned is a term."""
     if re.match(r"%[ \t]*bip\b", text):
         raise InputError("a bipartite KONECT file numbers each side from 1; number the nodes apart")
     rows = graph_rows(text)
     notes: list[str] = []
-    for row in rows[:_TOP]:
+    for row in rows[:TOP]:
         if row.cells[:2] == ("p", "qubo") and len(row.cells) > 3:
             # Its couplers count once, where a Biq Mac entry counts twice.
             raise row.error("the `p qubo` format is not read; write Q as a Matrix Market file")
@@ -44,18 +44,29 @@ def read_edge_list(text: str, qubo: bool) -> Graph:
         raise InputError("there is no edge in the file")
     first_line = rows[0].line
     header: Row | None
-    if any(_is_dimacs_header(row) for row in rows[:_TOP]):
+    facts: Facts = {}
+    if any(_is_dimacs_header(row) for row in rows[:TOP]):
+        if ignore:
+            raise InputError("--ignore is for edge lists, and this is a DIMACS graph")
         header, rows = _dimacs_rows(rows)
     else:
-        header, rows = _size_line(_below_titles(rows, notes), notes)
+        *comments, top = text.split("\n", first_line)[:first_line]
+        rows, facts = edge_rows(rows, comments[-TOP:], ignore, notes)
+        header, rows = _size_line(rows, notes)
+        if not header and re.fullmatch(r"0,1(,2(,3)?)?", top.strip().replace(";", ",")):
+            notes.append(
+                f"The first line, {top.strip()}, was taken for an edge. If it is the header that "
+                "pandas writes, start it with #."
+            )
     width = len(rows[0].cells) if rows else 3
-    check_width(rows, 2 if width == 2 else 3, "node node" if width == 2 else "node node weight")
+    layout = "node node" if width == 2 else "node node weight"
+    check_width(rows, 2 if width == 2 else 3, layout, "; --ignore leaves columns out" * (width > 3))
     weights = np.ones(len(rows)) if width == 2 else weights_in(rows, 2)
     if header:
         (size, ends), names = _declared_nodes(header, rows, notes), None
     else:
         size, ends, names = _implied_nodes(rows, notes, headed=rows[0].line > first_line)
-    graph = Graph(size, ends[0], ends[1], weights, names, tuple(notes))
+    graph = Graph(size, ends[0], ends[1], weights, names, tuple(notes), facts)
     if qubo:
         return _qubo_terms(graph, rows, sized=header is not None)
     if not header and _is_mirrored(graph):
@@ -74,49 +85,6 @@ def _dimacs_rows(rows: list[Row]) -> tuple[Row, list[Row]]:
         if row.cells[0].lower() != "e":
             raise row.error("a DIMACS graph has one `p edge` line, and then only `e` lines")
     return Row(header.line, header.cells[2:]), [Row(row.line, row.cells[1:]) for row in edges]
-
-
-def _below_titles(rows: list[Row], notes: list[str]) -> list[Row]:
-    """Leave out titles, and put the columns in order where a header names them."""
-    alike = 0  # rows so far that are as wide as the last. After a few, these are the edges
-    for at, row in enumerate(rows[:_TOP]):
-        if alike < 3 and (columns := _named_columns(row, notes)):
-            data = [each for each in rows[at + 1 :] if each.cells != row.cells]
-            check_width(data, len(row.cells), " ".join(row.cells)[:60])
-            return [Row(each.line, tuple(each.cells[c] for c in columns)) for each in data]
-        alike += len(row.cells) == len(rows[-1].cells)
-    if not is_number(rows[-1].cells[0]):
-        return rows
-    start = next(at for at, row in enumerate(rows) if is_number(row.cells[0]))
-    titles = [row for row in rows[:start] if row.cells[0] != "c"]
-    for row in titles:
-        if len(row.cells) in (2, 3) and all(map(is_number, row.cells[1:])):
-            raise row.error(f"{row.cells[0][:40]!r} is not a number; start a title with #")
-    if titles:
-        notes.append("Text above the edges is skipped; the first two columns are the nodes.")
-    return rows[start:]
-
-
-def _named_columns(row: Row, notes: list[str]) -> list[int]:
-    """The columns of the two nodes and of any weight, if this row is a header."""
-    titles = [cell.lower() for cell in row.cells]
-    weight = [column for column, title in enumerate(titles) if title in _WEIGHT_TITLES]
-    others = [column for column, title in enumerate(titles) if title and column not in weight]
-    if len(others) > 2:
-        others = [column for column in others if titles[column] not in _ROW_TITLES]
-    nodes = [column for column in others if _NODE_TITLE.fullmatch(titles[column])]
-    if not nodes and len(titles) > 2:  # alone on their line, these letters could be an edge
-        nodes = [column for column in others if titles[column] in ("u", "v", "i", "j")]
-    if len(others) == 2 and (len(weight) == 1 or (len(titles) == 3 and not titles[0])):
-        nodes = others
-    if len(nodes) != 2 or any(map(is_number, titles)):
-        return []
-    if len(others) == 3 and not weight:
-        weight = [column for column in others if column not in nodes]
-        notes.append(f"The column {titles[weight[0]][:40]!r} is read as the weight.")
-    if len(weight) > 1 or (len(others) > 3 and not weight):
-        raise row.error("name exactly one column `weight`, or leave only the two nodes")
-    return sorted(nodes, key=lambda column: titles[column] in ("target", "to", "dst")) + weight
 
 
 def _size_line(rows: list[Row], notes: list[str]) -> tuple[Row | None, list[Row]]:
@@ -243,7 +211,7 @@ def _is_mirrored(graph: Graph) -> bool:
 def _one_way(graph: Graph, note: str) -> Graph:
     kept = graph.first <= graph.second
     first, second, weights = graph.first[kept], graph.second[kept], graph.weights[kept]
-    return Graph(graph.size, first, second, weights, graph.names, (*graph.notes, note))
+    return replace(graph, first=first, second=second, weights=weights, notes=(*graph.notes, note))
 
 
 def _qubo_terms(graph: Graph, rows: list[Row], sized: bool) -> Graph:

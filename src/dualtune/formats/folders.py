@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dualtune.errors import InputError
+from dualtune.formats.opening import uncompressed
 from dualtune.text import listing
 
 # What commands write into a study's folder, which must not become input when `tune` is repeated.
@@ -31,7 +32,7 @@ def instance_files(
             ours = folder / child.name == out or (holds_study and child.name in _OUTPUT)
             if ours or child.name.startswith("."):
                 continue
-            name = child.name.lower().removesuffix(".gz")
+            name = uncompressed(child).name.lower()
             fits = name.endswith(suffixes or "") and not _ASIDE.fullmatch(name)
             fits = fits and not (holds_study and child.name == _EXPORT)
             (files if fits and not child.is_dir() else others).append(child)

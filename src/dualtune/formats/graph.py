@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.errors import InputError
+from dualtune.formats.facts import Facts
 from dualtune.formats.rows import SPACE, filled_lines, separator_of, split_line
 from dualtune.formats.spelled_numbers import SpellingError, parse_numbers
 from dualtune.piecewise.dual import Floats
@@ -17,6 +18,7 @@ from dualtune.piecewise.dual import Floats
 Indices = NDArray[np.int64]
 
 MOST_NODES = 5_000_000
+TOP = 200  # rows among which titles and headers are sought
 _WHOLE = re.compile(r"\+?([0-9]{1,18})(\.0{0,2})?")
 # What NetworkX's write_edgelist puts after an edge.
 _ATTRIBUTES = re.compile(r"\{(?:'weight': (?:np\.\w+\()?([^,()]+)\)?)?\}$")
@@ -32,6 +34,7 @@ class Graph:
     weights: Floats
     names: tuple[str, ...] | None = None
     notes: tuple[str, ...] = ()
+    facts: Facts = field(default_factory=dict)  # which columns of a file were used
 
 
 class Row(NamedTuple):
@@ -87,10 +90,10 @@ def weights_in(rows: Sequence[Row], column: int) -> Floats:
         raise rows[error.cell[0]].error(f"the weight {error}") from None
 
 
-def check_width(rows: Sequence[Row], width: int, layout: str) -> None:
+def check_width(rows: Sequence[Row], width: int, layout: str, advice: str = "") -> None:
     for row in rows:
         if len(row.cells) != width:
-            raise row.error(f"expected `{layout}`, but found {' '.join(row.cells)[:40]!r}")
+            raise row.error(f"expected `{layout}`, but found {' '.join(row.cells)[:40]!r}{advice}")
 
 
 def check_count(promised: int, found: int, what: str) -> None:

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from dualtune.errors import InputError
 from dualtune.formats.cats import parse_auction
+from dualtune.formats.highs_messages import check_messages
 from dualtune.formats.lp import mend_columns, plain_lp
 from dualtune.formats.model import SMALLEST_ENTRY, Model
 from dualtune.formats.mps import check_mps, plain_mps, without_spaces_in_names
@@ -17,9 +18,8 @@ from dualtune.formats.opening import format_suffix, naming, read_text
 
 MODEL_SUFFIXES = (".txt", ".cats", ".mps", ".lp")
 _LARGEST_FILE = 2**30
+_SEMICONTINUOUS = int(highspy.HighsVarType.kSemiContinuous), int(highspy.HighsVarType.kSemiInteger)
 
-# Warnings after which the model is still the one in the file.
-_HARMLESS = re.compile(r"inconsistent bounds|the coefficients are summed", re.IGNORECASE)
 # HiGHS passes its messages on only if they are UTF-8, so stray bytes become letters.
 _STRAY_BYTES = {0xDC00 + byte: byte for byte in range(128, 256)}
 
@@ -34,33 +34,29 @@ def read_model(path: Path) -> Model:
 
 def _parse_mps(text: str) -> Model:
     text = plain_mps(text)
-    highs, doubts = _load(text, ".mps")
-    if any("switching to fixed format" in doubt for doubt in doubts):
+    highs, messages = _load(text, ".mps")
+    if any("switching to fixed format" in message for message in messages):
         text = without_spaces_in_names(text)
-        highs, doubts = _load(text, ".mps")
-    _refuse_if_in_doubt(doubts, re.sub(r"(?m)^[* \t].*", "", text))
-    check_mps(text)
-    return from_highs(highs)
+        highs, messages = _load(text, ".mps")
+    notes = check_messages(messages, re.sub(r"(?m)^[* \t].*", "", text))
+    return from_highs(highs, notes + check_mps(text))
 
 
 def _parse_lp(text: str) -> Model:
     text = plain_lp(text)
-    highs, doubts = _load(text, ".lp")
-    _refuse_if_in_doubt(doubts, text)
-    mend_columns(highs, text)
-    return from_highs(highs)
+    highs, messages = _load(text, ".lp")
+    return from_highs(highs, check_messages(messages, text) + mend_columns(highs, text))
 
 
 def _load(text: str, suffix: str) -> tuple[highspy.Highs, list[str]]:
-    """What HiGHS makes of the text, and its messages on whatever it lost."""
-    highs, doubts = highspy.Highs(), []
+    """What HiGHS makes of the text, and its warnings and errors."""
+    highs, messages = highspy.Highs(), []
 
     def listen(event: highspy.HighsCallbackEvent) -> None:
-        warns = int(event.data_out.log_type) >= int(highspy.HighsLogType.kWarning)
-        if warns and not _HARMLESS.search(event.message):
+        if int(event.data_out.log_type) >= int(highspy.HighsLogType.kWarning):
             cause = re.sub(r"^(WARNING|ERROR):", "", event.message).replace(str(copy), "it")
             cause = re.sub(r"(?s)(.*?)--> it:(\d+).*", r"line \2: \1", cause)
-            doubts.append(" ".join(cause.split()))
+            messages.append(" ".join(cause.split()))
 
     highs.setOptionValue("log_to_console", False)
     highs.setOptionValue("small_matrix_value", SMALLEST_ENTRY)
@@ -69,35 +65,18 @@ def _load(text: str, suffix: str) -> tuple[highspy.Highs, list[str]]:
         copy = Path(folder, f"model{suffix}")  # HiGHS reads files only
         copy.write_text(text.translate(_STRAY_BYTES), encoding="utf-8")
         if highs.readModel(str(copy)) == highspy.HighsStatus.kError:
-            doubts.append("it gives no reason")
-    return highs, doubts
+            messages.append("an error, without a reason")
+    return highs, messages
 
 
-def _refuse_if_in_doubt(doubts: list[str], text: str) -> None:
-    """Name the part that HiGHS stumbled over, where its own message would not."""
-    if not doubts:
-        return
-    for pattern, part in (
-        (r"->|^INDICATORS", "indicator constraints"),
-        (r"^[ \t]*(SOS|SETS)[ \t]*$", "SOS constraints"),
-        (r"\[[^][]*[*^]|^(QCMATRIX|QSECTION|CSECTION)", "quadratic terms"),
-        (r"^[ \t]*user ?cuts", "user cuts"),
-        (r"^[ \t]*(general constraints|GENCONS|PWLOBJ)", "general or piecewise constraints"),
-        (r"multi-objectives", "several objectives"),
-    ):
-        if re.search(pattern, text, re.IGNORECASE | re.MULTILINE):
-            raise InputError(f"the model has {part}, which are not supported")
-    raise InputError(f"HiGHS cannot read it whole: {doubts[0][:200]}")
-
-
-def from_highs(highs: highspy.Highs) -> Model:
+def from_highs(highs: highspy.Highs, notes: tuple[str, ...] = ()) -> Model:
     if highs.getHessianNumNz():
         raise InputError("the model has a quadratic objective, which is not supported")
     if highs.getNumLinearObjectives():
         raise InputError("the model has objectives from addLinearObjective: use its costs instead")
     lp = highs.getLp()
     kinds = np.array([int(kind) for kind in lp.integrality_] or 0)
-    if (kinds > int(highspy.HighsVarType.kInteger)).any():
+    if np.isin(kinds, _SEMICONTINUOUS).any():
         raise InputError("the model has semicontinuous variables, which are not supported")
     entries = lp.a_matrix_
     by_column = entries.format_ == highspy.MatrixFormat.kColwise
@@ -109,7 +88,8 @@ def from_highs(highs: highspy.Highs) -> Model:
         matrix,
         (lp.row_lower_, lp.row_upper_),
         (lp.col_lower_, lp.col_upper_),
-        kinds,
+        kinds > 0,  # an implicit integer, as presolve leaves them, is an integer
         constant=lp.offset_,
         maximize=lp.sense_ == highspy.ObjSense.kMaximize,
+        notes=notes,
     )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from dualtune.errors import InputError
+from dualtune.formats.model import stray_variable_notes
 
 _SENSE = r"(?im)^OBJSENSE?\b\s*(?:^\*.*\s*)*(\S+)"
 _FIXED_LINE = re.compile(r" (..) (.{8})  (.{8})  (.{12})   (.{8})  (.{12}) *")
@@ -41,7 +42,8 @@ def without_spaces_in_names(text: str) -> str:
     return "\n".join(lines)
 
 
-def check_mps(text: str) -> None:
+def check_mps(text: str) -> tuple[str, ...]:
+    """Refuse what solvers read in different ways, and return notes on the rest."""
     columns = set()
     for name, *rest in _lines(text, "COLUMNS"):
         columns.add(name)
@@ -60,15 +62,20 @@ def check_mps(text: str) -> None:
         raise InputError("the model has a quadratic objective, which is not supported")
     if re.search(r"(?ims)^ENDATA\b.*^ROWS", text):
         raise InputError("a second model follows ENDATA: give each its own file")
+    rows = {words[-1] for words in _lines(text, "ROWS")}
+    for words in _lines(text, "RANGES"):
+        if lacking := [name for name in words[len(words) % 2 :: 2] if name not in rows]:
+            raise InputError(f"RANGES names the row {lacking[0]}, which ROWS lacks")
     for section in "RHS", "RANGES":
         _check_one_set(section, {words[0] for words in _lines(text, section) if len(words) % 2})
-    _check_bounds(list(_lines(text, "BOUNDS")), columns)
+    bounds = list(_lines(text, "BOUNDS"))
+    _check_bounds(bounds)
+    # OR-Tools writes a bound, and no column, for a variable that is in no row.
+    strays = [words[:3][-1] for words in bounds if columns.isdisjoint(words[1:3])]
+    return stray_variable_notes(dict.fromkeys(strays), columns)
 
 
-def _check_bounds(lines: list[list[str]], columns: set[str]) -> None:
-    for words in lines:
-        if columns.isdisjoint(words[1:3]):
-            raise InputError(f"the bound `{' '.join(words)[:60]}` is on no column of COLUMNS")
+def _check_bounds(lines: list[list[str]]) -> None:
     _check_one_set("BOUNDS", {words[1] for words in lines if len(words) == 4})
     lowered = {word for words in lines if words[0] in ("LO", "LI", "MI") for word in words[1:3]}
     for kind, *_, name, value in (words for words in lines if len(words) > 2):

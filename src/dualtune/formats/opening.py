@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,7 +32,7 @@ def naming(path: str | Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        mark = "," if str(error).startswith(("line ", "row ")) else ":"
+        mark = "," if re.match(r"(line|row) \d+:", str(error)) else ":"
         raise InputError(f"{path}{mark} {error}") from error
 
 

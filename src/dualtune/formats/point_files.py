@@ -50,6 +50,7 @@ def read_points(
     """
     notes: list[str] = []
     header: tuple[str, ...]
+    labels: NDArray[np.int64] | None
     if format_suffix(path) == ".npy":
         sheet, column, header, cells = None, None, (), read_npy(path)
     else:

@@ -25,7 +25,7 @@ class Entry(NamedTuple):
 def collect(
     family: Family[Any], inputs: Inputs, duplicates: str | None, out: Path | None = None
 ) -> tuple[list[Entry], list[str]]:
-    """The instances in the order of their hashes, and sentences on what was left out."""
+    """The instances in the order of their hashes, and sentences on what was read and left out."""
     if duplicates not in (None, "keep", "drop"):
         raise InputError(f"duplicates must be keep or drop, not {duplicates!r}")
     if isinstance(inputs, str | os.PathLike):
@@ -39,6 +39,8 @@ def collect(
     paths = [Path(item) for item in given if isinstance(item, str | os.PathLike)]
     files, remarks = instance_files(paths, Hooks(family).suffixes, out)
     named = list(Hooks(family).gather(files)) if files else []
+    if named and (account := Hooks(family).describe([instance for _, instance in named])):
+        remarks.insert(0, account)
     named += [
         _named(Hooks(family).accept(item), number)
         for number, item in enumerate(given)

@@ -93,6 +93,9 @@ ENDATA
         ("a.mps", MPS.replace("OBJSENSE", "OBJSENS")),
         ("a.mps", MPS.replace(" L c", "LAZYCONS\n L c")),
         ("a.mps", FIXED),
+        ("a.mps", MPS.replace("PL B y", "UI B y 10E20")),
+        ("a.mps", MPS.replace("UP B x 1", "UI B x 1.75\n LI B x -0.5")),
+        ("a.mps", MPS.replace("BOUNDS", "RANGES\n    R obj 2\nBOUNDS")),
     ],
     ids=lambda value: value if len(value) < 30 else "",
 )
@@ -132,7 +135,17 @@ def test_every_truncation_is_refused(tmp_path, name, text, _):
         ("a.lp", LP.replace("Bounds", "User Cuts\n y <= 2\nBounds"), "user cuts"),
         ("a.lp", LP.replace("General\n x", "Binary\n x\nGenerls\n"), "is it `generals`"),
         ("a.lp", LP.replace("2 x + 2 y", "2 (x + y)"), "multiply the brackets out"),
-        ("a.mps", MPS.replace("PL B y", "PL B yy"), "`PL B yy` is on no column"),
+        ("a.mps", MPS.replace("PL B y", "PL B Y"), "letter case matters: Y"),
+        ("a.mps", MPS.replace("PL B y", "UI B y 2.5\n UP B y 4"), "two upper bounds"),
+        ("a.mps", MPS.replace("BOUNDS", "    RHS c 4\nBOUNDS"), "two values in RHS"),
+        ("a.mps", MPS.replace("BOUNDS", "RANGES\n    R d 4\nBOUNDS"), "which ROWS lacks"),
+        ("a.mps", MPS.replace("    y obj", "    x c 1\n    y obj"), "stands twice in row"),
+        ("a.mps", MPS.replace("    M2", "    x obj 1\n    M2"), "put them together"),
+        ("a.mps", MPS.replace("L c", "L c\n L c"), "two rows are named"),
+        ("a.mps", MPS.replace("c 2\n", "c 1e16\n"), "scale the model"),
+        ("a.lp", LP.replace("<= 5", "<= 5 + y"), "line 4: `+` follows the right-hand side"),
+        ("a.lp", LP.replace("c: 2", "c: 7 >= 2"), "line 4"),
+        ("a.lp", LP.replace("y <= 5", "y +\n 1 <= 5\n x <= 3"), "move the constant"),
         ("a.mps", MPS + MPS, "a second model"),
         ("a.mps.zip", MPS, "unpack it first"),
         ("a.mps", MPS.replace("MAX", "-1"), "MAX or MIN"),
@@ -145,7 +158,7 @@ def test_every_truncation_is_refused(tmp_path, name, text, _):
         ("a.mps", MPS.replace("x 1\n", "x -1\n"), "give it LO or MI"),
         ("a.mps", MPS + "QUADOBJ\n    x x 1\nENDATA\n", "quadratic"),
         ("a.mps", FIXED.replace("  5 ", "5,5 "), "5,5"),
-        ("a.mps", MPS.replace("y obj 2 c", "y obj 2 d"), "cannot read it whole"),
+        ("a.mps", MPS.replace("y obj 2 c", "y obj 2 d"), "which ROWS lacks"),
         ("a.mps", MPS.replace("c 2\n", "c 2,5\n"), "2,5"),
         ("a.mps", MPS.replace("c 2\n", "c two\n"), "two"),
         ("a.mps", MPS.replace(" y", " name"), "named name"),
@@ -159,6 +172,35 @@ def test_a_bad_file_gets_one_line_with_its_name_and_the_cause(cli, tmp_path, nam
     line = cli.error("solve", "branching", tmp_path / name)
     assert name in line
     assert cause in line.partition(name)[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "optimum", "note"),
+    [
+        ("a.mps", MPS.replace("PL B y", "UI B y 1e10").replace("c 5", "c 3e10"), 2e10 + 4, ""),
+        ("a.mps", MPS.replace("x obj 3 c 2", "x obj 3 c 1e-16"), 8, "count as 0"),
+        ("a.mps", MPS.replace("PL B y", "PL B y\n BV B spare"), 6, "names spare,"),
+        ("a.lp", LP.replace("x y\n", "x y z\n"), 6, "names z,"),
+        ("a.lp", LP.replace("x y\n", "x y X\n").replace("+ 1", "+ 0 X + 1"), 6, ""),
+        # Rows with two sides. Each says y ≥ x + 1, which rules out the optimum x = y = 1.
+        ("a.lp", LP.replace("Bounds", " d: 1 <= y\n - x <= 9\nBounds"), 5, ""),
+        ("a.lp", LP.replace("Bounds", " -1 >= x - y >= -inf\nBounds"), 5, ""),
+        ("a.lp", LP.replace("Bounds", " d: -9 <= x - y <= -1\n e: x >= 0\nBounds"), 5, ""),
+    ],
+    ids=lambda value: value if len(str(value)) < 30 else "",
+)
+def test_what_other_solvers_solve_is_solved(tmp_path, name, text, optimum, note):
+    (tmp_path / name).write_text(text)
+    run = Branching(engine="highs").solve(Branching().read(tmp_path / name), 0.5)
+    assert run.objective == optimum
+    assert note in " ".join(run.notes) and bool(run.notes) == bool(note)
+
+
+def test_an_implicit_integer_is_an_integer():
+    highs = highspy.Highs()
+    x = highs.addVariable(obj=-1, type=highspy.HighsVarType.kImplicitInteger)
+    highs.addConstr(2 * x <= 5)
+    assert Branching().solve(highs, 0.5).objective == -2
 
 
 def test_a_model_in_highs_is_taken_as_it_is():

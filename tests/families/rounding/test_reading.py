@@ -44,6 +44,12 @@ def same(one, other):
         "4 4\n4 3 4\n3 1 -1\n3 2 2.5\n2 1 +1\n",
         "Edges\nSource,Target,Weight\n" + EDGES.replace(" ", ","),
         "u v w\n" + EDGES,
+        "# weight source target\n1 1 2\n2.5 2 3\n-1 1 3\n4 3 4\n",
+        "% Columns: w, i, j\n4 4\n1 1 2\n2.5 2 3\n-1 1 3\n4 3 4\n",
+        "# weight of edges\n" + EDGES,
+        "# format: from to\n" + EDGES,
+        "# Directed graph\n# FromNodeId\tToNodeId\tSign\n" + EDGES,
+        "id,friend,years\n" + EDGES.replace(" ", ","),
         ",weight,from,to\n0,1,1,2\n1,2.5,2,3\n2,-1,1,3\n3,4,3,4\n",
         "weight,id,friend\n1,1,2\n2.5,2,3\n-1,1,3\n4,3,4\n",
         "km,u,v\n1,1,2\n2.5,2,3\n-1,1,3\n4,3,4\n",
@@ -95,6 +101,7 @@ def test_matrix_market_as_scipy_writes_it(form, problem, tmp_path):
         ("a,b,c\n1,2,5\n", 2, 5, "first two columns"),
         ("source target\na b\nc (d)\n", 4, 2, "have names"),
         ("u v\nv x\n", 3, 2, "have names"),
+        ("0,1,2\n1,2,5\n", 3, 7, "header that pandas writes"),
         ("3 0\n", 3, 0, "Every assignment"),
         ("%%MatrixMarket matrix coordinate pattern symmetric\n3 3 1\n2 1\n", 3, 1, "isolated"),
     ],
@@ -105,9 +112,57 @@ def test_oddities_are_counted_rightly_and_named(text, nodes, cut, note, read):
     assert note in " ".join(run.notes)
 
 
-@pytest.mark.parametrize("header", ["id,source,target", ",u,v", ",a,b", "index,i,j"])
+@pytest.mark.parametrize("header", ["id,source,target", ",u,v", ",a,b", "id,a,b", "index,i,j"])
 def test_a_column_of_row_numbers_is_neither_node_nor_weight(header, read):
     assert same(read(f"{header}\n0,1,2\n1,2,3\n2,2,4\n"), read("1 2 1\n2 3 1\n2 4 1\n"))
+
+
+@pytest.mark.parametrize(
+    ("top", "row", "ignore", "said"),
+    [
+        ("", "{} {} {} 1700000000", "4", "node columns: 1, 2; weight column: 3; left out: 4"),
+        ("4 4", "x {} {} {}", 1, "node columns: 2, 3; weight column: 4; left out: 1"),
+        ("# when from to w", "9 {} {} {}", "When", "from, to; weight column: w; left out: when"),
+        ("u,v,note,km,day", "{},{},,{},Mon", "note,5", "weight column: km; left out: note, day"),
+        ("a,b,c,d", "{},{},{},", "d", "weight column: 3; left out: d"),
+    ],
+)
+def test_ignored_columns_are_left_out_and_named(cli, tmp_path, top, row, ignore, said):
+    path = tmp_path / "edges"
+    path.write_text("\n".join([top, *(row.format(*edge.split()) for edge in EDGES.splitlines())]))
+    assert same(Rounding(ignore=ignore).read(path), Rounding()._accept(MATRIX))
+    line = cli.json("solve", "rounding", path, "--ignore", ignore)["read"]
+    assert line.startswith("Read 1 graph (nodes: 4; edges: 4; weights: -1 to 4;")
+    assert said in line
+
+
+def test_ignoring_is_refused_where_it_cannot_work(cli, tmp_path):
+    for text, ignore, cause in [
+        (EDGES, 4, "a number from 1 to 3"),
+        (EDGES, "1,2", "fewer than two columns"),
+        (BANNER + "4 4 4\n" + EDGES, 3, "Matrix Market"),
+        ("p edge 2 1\ne 1 2 1\n", 3, "DIMACS"),
+    ]:
+        (tmp_path / "edges").write_text(text)
+        assert cause in cli.error("solve", "rounding", tmp_path / "edges", "--ignore", ignore)
+
+
+def test_stored_settings_name_ignored_columns_only_if_there_are_some():
+    assert "ignore" not in Rounding()._settings()
+    assert Rounding(ignore=3)._settings()["ignore"] == ("3",)
+
+
+@pytest.mark.parametrize(
+    ("problem", "text", "objective", "signs"),
+    [
+        ("qubo", "200000 3\n7 7 -2\n7 150000 3\n150000 150000 -1\n", -2, [1, -1]),
+        ("max2sat", "p wcnf 200000 3 9\n9 7 0\n2 -7 -150000 0\n1 150000 0\n", 2, [1, -1]),
+    ],
+)
+def test_a_few_variables_among_many_keep_their_places(read, problem, text, objective, signs):
+    run = Rounding(problem=problem).solve(read(text, problem), 0)
+    assert (run.objective, [run.solution[6], run.solution[149_999]]) == (objective, signs)
+    assert len(run.solution) == 200_000
 
 
 def test_a_qubo_lists_one_triangle_or_both(read):

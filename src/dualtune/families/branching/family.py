@@ -23,6 +23,7 @@ from dualtune.families.branching.rule import SCORES, Rule, rule_for, share_of_la
 from dualtune.families.branching.run import BranchingRun, as_run
 from dualtune.families.branching.tree import LARGEST_TREE, Outcome
 from dualtune.families.protocol import Complexity, Family, Generator, PilotRunner, Terms
+from dualtune.formats.facts import describe
 from dualtune.formats.model_files import MODEL_SUFFIXES, from_highs, read_model
 from dualtune.formats.opening import naming
 from dualtune.options import check_choices, option
@@ -49,7 +50,17 @@ def _count_or_all(word: str) -> int | str:
 
 @dataclass(frozen=True, kw_only=True)
 class Branching(Family[Program]):
-    """Branch and bound that branches on the highest (1 − r)·score₁ + r·score₂."""
+    """Branch and bound that branches on the highest (1 − r)·score₁ + r·score₂.
+
+    Args:
+        interval: The range of r, within [0, 1].
+        scores: The names of the two scores.
+        cap: The largest tree that counts. By default, `tune` lets a pilot choose it.
+        probe_pivots: How many dual simplex pivots a probe may take, or "all".
+        engine: What solves: "builtin", "highs", "scip" or "cplex".
+        search: The order of nodes: "best-first" or "depth-first".
+        solver_mode: "usual" lets SCIP or CPLEX presolve, cut and use heuristics; "bare" does not.
+    """
 
     _name = "branching"
     _suffixes = MODEL_SUFFIXES
@@ -95,12 +106,13 @@ class Branching(Family[Program]):
             raise InputError("only the engines scip and cplex have a usual mode")
 
     def read(self, path: str | Path) -> Program:
-        """Read a CATS auction, an MPS file or an LP file, compressed or not."""
+        """The model in the CATS auction, MPS file or LP file at `path`."""
         model = read_model(Path(path))
         with naming(path):
             return self._accept(program(*model))
 
     def solve(self, instance: Any, at: Parameter) -> BranchingRun:
+        """Solve `instance` with r = `at`: the tree size, the status and the best solution."""
         self._check_parameter(at)
         instance, at = self._accept(instance), float(at)
         rule = rule_for(self.scores, instance.cost)
@@ -113,6 +125,7 @@ class Branching(Family[Program]):
         return as_run(instance, outcome, self.cap)
 
     def dual(self, instance: Any) -> Steps:
+        """The tree size of `instance` at every r."""
         instance, interval = self._accept(instance), self._terms().interval
         rule = rule_for(self.scores, instance.cost)
 
@@ -128,7 +141,7 @@ class Branching(Family[Program]):
         return self._best_first(Sweep, instance, rule, interval[0]).dual(interval[1])
 
     def attach(self, model: Any, at: Parameter) -> None:
-        """Make a `pyscipopt.Model` or a `cplex.Cplex` branch by this rule, with r = `at`."""
+        """Make `model`, a `pyscipopt.Model` or a `cplex.Cplex`, branch with r = `at`."""
         self._check_parameter(at)
         packages = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
         names = [name for name, package in solvers.PACKAGES.items() if package in packages]
@@ -195,6 +208,18 @@ class Branching(Family[Program]):
             ),
         )
 
+    def _describe(self, instances: Sequence[Program]) -> str:
+        facts = [
+            {
+                "variables": len(each.cost),
+                "integer": int(each.integer.sum()),
+                "rows": each.matrix.shape[0],
+                "objective": "maximised" if each.sense < 0 else "minimised",
+            }
+            for each in instances
+        ]
+        return describe("model", facts)
+
     def _fingerprint(self, instance: Program) -> str:
         return instance.fingerprint()
 
@@ -220,7 +245,7 @@ class Branching(Family[Program]):
         return Complexity(log_pieces=2 * ((self.cap or LARGEST_TREE) + 1) * math.log(variables))
 
     def _notes(self, instance: Program, dual: Dual) -> tuple[str, ...]:
-        notes = []
+        notes = list(instance.notes)
         least, most = dual._value_span()
         if least == self.cap:
             notes.append("Every r reaches the cap, so none can do better. A larger cap tells more.")

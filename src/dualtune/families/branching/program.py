@@ -34,6 +34,7 @@ class Program:
     integer: NDArray[np.bool_]
     constant: float
     sense: float
+    notes: tuple[str, ...] = ()  # on doubtful readings of its file
 
     def fingerprint(self) -> str:
         matrix, sides = self.matrix, (self.row_lower, self.row_upper, self.lower, self.upper)
@@ -56,6 +57,7 @@ def program(
     integer: Any,
     constant: float = 0.0,
     maximize: bool = False,
+    notes: tuple[str, ...] = (),
 ) -> Program:
     """Check the parts, and put them in the one form that the engines know."""
     cost = np.array(cost, dtype=float)
@@ -75,10 +77,8 @@ def program(
     lower[integer] = np.ceil(lower[integer] - WHOLE)
     upper[integer] = np.floor(upper[integer] + WHOLE)
     sense = -1.0 if maximize else 1.0
-    row_lower, row_upper = _sides(rows, matrix.shape[0])
-    return Program(
-        sense * cost, matrix, row_lower, row_upper, lower, upper, integer, sense * constant, sense
-    )
+    sides = *_sides(rows, matrix.shape[0]), lower, upper
+    return Program(sense * cost, matrix, *sides, integer, sense * constant, sense, notes)
 
 
 def from_milp(arguments: Mapping[str, Any]) -> Program:

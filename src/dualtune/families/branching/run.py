@@ -17,14 +17,18 @@ class BranchingRun(Run):
 
     status: str  # optimal, infeasible, unbounded or capped
     objective: float | None = None
+    notes: tuple[str, ...] = ()
 
     def _sentences(self) -> list[str]:
+        return [self._ending(), *self.notes]
+
+    def _ending(self) -> str:
         if self.status == "optimal":
-            return [f"The optimum is {self.objective:.12g} (--json gives the solution)."]
+            return f"The optimum is {self.objective:.12g} (--json gives the solution)."
         if self.status != "capped":
-            return [f"The model is {self.status}."]
+            return f"The model is {self.status}."
         found = "" if self.objective is None else f" Its best solution has {self.objective:.12g}."
-        return [f"The search reached the cap before it was done.{found}"]
+        return f"The search reached the cap before it was done.{found}"
 
 
 def as_run(program: Program, outcome: Outcome, cap: int | None) -> BranchingRun:
@@ -32,7 +36,7 @@ def as_run(program: Program, outcome: Outcome, cap: int | None) -> BranchingRun:
     if outcome.solution is None:
         unbounded = outcome.objective == -math.inf and has_solution(program, cap)
         status = "unbounded" if unbounded else "infeasible" if outcome.finished else "capped"
-        return BranchingRun(size, status=status)
+        return BranchingRun(size, status=status, notes=program.notes)
     rounded = np.where(program.integer, outcome.solution.round(), outcome.solution)
     # With a huge coefficient, rounding away a millionth can break a row.
     solution = (rounded if program.admits(rounded) else outcome.solution) + 0.0
@@ -41,4 +45,5 @@ def as_run(program: Program, outcome: Outcome, cap: int | None) -> BranchingRun:
         solution,
         status="optimal" if outcome.finished else "capped",
         objective=program.sense * math.fsum([*program.cost * solution, program.constant]) + 0.0,
+        notes=program.notes,
     )

@@ -1,6 +1,6 @@
 """The rounding family."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
@@ -22,6 +22,8 @@ from dualtune.families.rounding.relaxation import ascend, project, random_vector
 from dualtune.families.rounding.run import RoundingRun
 from dualtune.families.rounding.s_linear import SLinear
 from dualtune.families.rounding.scheme import Draw, share_scale
+from dualtune.formats.columns import column_names, ignore_option
+from dualtune.formats.facts import describe
 from dualtune.options import check_choices, option
 from dualtune.piecewise.dual import Dual, Floats, Parameter
 from dualtune.text import counted
@@ -43,6 +45,14 @@ class Rounding(Family[Program]):
 
     The value is ½ + (V - tr A)/2W, where V is the rounded objective xᵀAx and W is the total size
     of A off its diagonal. For max-cut with positive weights, that is the share of weight cut.
+
+    Args:
+        interval: The parameter's range. By default it is the scheme's own.
+        problem: What an instance states: "maxcut", "max2sat", "correlation" or "qubo".
+        scheme: How vectors become signs: "s-linear" or "outward".
+        hyperplanes: How many random hyperplanes an instance's value averages.
+        seed: With an instance's content, this decides its vectors, hyperplanes and coins.
+        ignore: Columns of an edge list to leave out, by name or number from 1.
     """
 
     _name = "rounding"
@@ -54,10 +64,14 @@ class Rounding(Family[Program]):
         10, "random hyperplanes that an instance's value averages", type=int, metavar="H"
     )
     seed: int = 0
+    ignore: Sequence[str | int] | str | int | None = ignore_option()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choices(self)
+        object.__setattr__(self, "ignore", column_names(self.ignore))
+        if self.ignore and self.problem == "max2sat":
+            raise InputError("--ignore is for edge lists, and a formula has no columns")
         check_whole(self.hyperplanes, "hyperplanes", most=100_000)
         check_whole(self.seed, "the seed", least=0)
         for name in ("hyperplanes", "seed"):
@@ -69,12 +83,15 @@ class Rounding(Family[Program]):
             )
 
     def read(self, path: str | Path) -> Program:
-        return read_program(Path(path), self.problem)
+        """The graph, matrix or formula in the file at `path`."""
+        return read_program(Path(path), self.problem, column_names(self.ignore) or ())
 
     def solve(self, instance: Any, at: Parameter) -> RoundingRun:
+        """Round `instance` with the parameter `at`: the value, an assignment and a bound."""
         self._check_parameter(at)
-        program, scheme = as_program(instance, self.problem), SCHEMES[self.scheme]
-        start, planes, coins = self._streams(program)
+        whole, scheme = as_program(instance, self.problem), SCHEMES[self.scheme]
+        start, planes, coins = self._streams(whole)
+        program, places = whole.core()
         vectors = relaxed(program, start)
         total, best, best_signs = 0.0, -np.inf, np.ones(program.size)
         count = max(_ASSIGNMENTS, self.hyperplanes)
@@ -87,9 +104,11 @@ class Rounding(Family[Program]):
                 best, best_signs = value, signs
         objective, bound = program.constant + best, upper_bound(program, vectors)
         size = max(abs(objective), abs(bound.value))
+        signs = np.ones(whole.size)
+        signs[places] = best_signs
         return RoundingRun(
             value=float(np.clip(0.5 + share_scale(program) * total / self.hyperplanes, 0, 1)),
-            solution=program.solution(best_signs).tolist(),
+            solution=whole.solution(signs).tolist(),
             problem=self.problem,
             objective=program.own_units(objective),
             bound=program.own_units(bound.value),
@@ -102,8 +121,10 @@ class Rounding(Family[Program]):
         )
 
     def dual(self, instance: Any) -> Dual:
-        program = self._accept(instance)
-        start, planes, _ = self._streams(program)
+        """The value of `instance` at every parameter."""
+        whole = self._accept(instance)
+        start, planes, _ = self._streams(whole)
+        program, _ = whole.core()
         drawn = islice(draws(relaxed(program, start), planes), self.hyperplanes)
         return SCHEMES[self.scheme].dual(program, drawn, self._terms().interval)
 
@@ -125,6 +146,16 @@ class Rounding(Family[Program]):
             ),
         )
 
+    def _settings(self) -> dict[str, Any]:
+        settings = super()._settings()
+        if not self.ignore:  # as in studies from before that option
+            del settings["ignore"]
+        return settings
+
+    def _describe(self, instances: Sequence[Program]) -> str:
+        noun = {"max2sat": "formula", "qubo": "QUBO"}.get(self.problem, "graph")
+        return describe(noun, [instance.facts for instance in instances])
+
     def _fingerprint(self, instance: Program) -> str:
         matrix = instance.couplings
         forced = () if instance.forced is None else instance.forced
@@ -137,7 +168,7 @@ class Rounding(Family[Program]):
 
     def _accept(self, given: Any) -> Program:
         program = as_program(given, self.problem)
-        if program.size * self.hyperplanes > _MOST_PIECES:
+        if program.core()[0].size * self.hyperplanes > _MOST_PIECES:
             raise InputError(
                 f"{program.size:,} variables and {self.hyperplanes:,} hyperplanes give more than "
                 f"{_MOST_PIECES:,} pieces; lower --hyperplanes"

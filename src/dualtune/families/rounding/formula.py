@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from dualtune.errors import InputError
 from dualtune.families.rounding.program import Program, check_weights, from_products
 from dualtune.formats.cnf import Clause
+from dualtune.formats.facts import extremes
 from dualtune.formats.graph import check_size
 
 
@@ -53,6 +54,12 @@ def formula_program(clauses: Sequence[Clause], variables: int | None = None) -> 
         np.tile(weights / 4, 3) * np.r_[sign[:, 0], sign[:, 1], -sign[:, 0] * sign[:, 1]],
         0.75 * weights.sum(),
         anchored=True,
+        facts={
+            "variables": variables,
+            "clauses": len(clauses),
+            "hard": len(places),
+            "weights": extremes(weights),
+        },
         forced=forced[:-1] if hard.any() else None,
         notes=("Hard clauses fix some variables, and always hold.",) if forced[:-1].any() else (),
     )

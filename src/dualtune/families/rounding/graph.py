@@ -7,6 +7,7 @@ from scipy import sparse
 
 from dualtune.errors import InputError
 from dualtune.families.rounding.program import Program, check_weights, from_products
+from dualtune.formats.facts import extremes
 from dualtune.formats.graph import Graph, check_size
 
 
@@ -14,7 +15,10 @@ def graph_program(graph: Graph, problem: str) -> Program:
     check_size(graph.size, "nodes")
     check_weights(graph.weights)
     size, first, second, weights = graph.size, graph.first, graph.second, graph.weights
-    details: dict[str, Any] = {"names": graph.names, "notes": _notes(graph, problem)}
+    nodes, edges = ("variables", "terms") if problem == "qubo" else ("nodes", "edges")
+    facts = {nodes: size, edges: len(weights), "weights": extremes(weights), **graph.facts}
+    notes = _notes(graph, problem)
+    details: dict[str, Any] = {"names": graph.names, "notes": notes, "facts": facts}
     if problem == "maxcut":
         kept = first != second
         first, second, weights = first[kept], second[kept], weights[kept]

@@ -1,6 +1,7 @@
 """From a file or an object in memory to a program."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +22,12 @@ _MOST_LINES = 10_000_000
 _FORMULA_HEADER = re.compile(r"^[ \t]*p[ \t]+w?cnf\b", re.IGNORECASE | re.MULTILINE)
 
 
-def read_program(path: Path, problem: str) -> Program:
+def read_program(path: Path, problem: str, ignore: Sequence[str]) -> Program:
     text = read_text(path, _MOST_CHARACTERS)
     with naming(path):
         if text.count("\n") > _MOST_LINES:
             raise InputError(f"longer than the limit of {_MOST_LINES:,} lines")
-        return _parse(text, format_suffix(path), problem)
+        return _parse(text, format_suffix(path), problem, ignore)
 
 
 def as_program(given: Any, problem: str) -> Program:
@@ -48,7 +49,7 @@ def as_program(given: Any, problem: str) -> Program:
     )
 
 
-def _parse(text: str, suffix: str, problem: str) -> Program:
+def _parse(text: str, suffix: str, problem: str, ignore: Sequence[str]) -> Program:
     if not text.strip():
         raise InputError("the file is empty")
     if problem == "max2sat":
@@ -56,9 +57,11 @@ def _parse(text: str, suffix: str, problem: str) -> Program:
     if suffix in (".cnf", ".wcnf") or _FORMULA_HEADER.search(text):
         raise InputError("this is a formula, not a graph; give --problem max2sat")
     if re.match(r"(?i)\s*%%?matrixmarket", text):
+        if ignore:
+            raise InputError("--ignore is for edge lists, and this is a Matrix Market file")
         matrix, notes = read_matrix_market(text)
         return graph_program(matrix_graph(matrix, problem, notes), problem)
     if suffix == ".mtx":
         # Its size line would pass for an edge.
         raise InputError("a Matrix Market file must start with %%MatrixMarket")
-    return graph_program(read_edge_list(text, qubo=problem == "qubo"), problem)
+    return graph_program(read_edge_list(text, qubo=problem == "qubo", ignore=ignore), problem)

@@ -1,6 +1,6 @@
 """The form that all four problems take: maximise xᵀAx over x in {-1, 1}ⁿ."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from dualtune.errors import InputError
+from dualtune.formats.facts import Facts
 from dualtune.formats.graph import Indices
 from dualtune.piecewise.dual import Floats
 
+_MOST_IDLE = 100_000
 # Squares of sums of such weights neither overflow nor vanish.
 _LIGHTEST, _HEAVIEST = 1e-100, 1e100
 
@@ -28,6 +30,7 @@ class Program:
     names: tuple[str, ...] | None = None  # of the nodes, unless they are numbered in order
     notes: tuple[str, ...] = ()  # what the reader had to decide
     repeat: int = 0  # how many identical instances come before this one in its sample
+    facts: Facts = field(default_factory=dict)  # its sizes in the problem's own terms
 
     @property
     def size(self) -> int:
@@ -41,6 +44,17 @@ class Program:
     def interaction(self, point: Floats) -> float:
         """xᵀAx without the constant. At the means of independent signs, it is their expectation."""
         return float(((self.couplings @ point) * point).sum())
+
+    def core(self) -> tuple["Program", Indices]:
+        """The program to relax and round, and its variables' places in this one.
+
+        A variable in no product costs as much memory as any other, so they are left out if there
+        are many. A few are kept, as leaving them out would change the draws of stored studies.
+        """
+        used = np.union1d(np.flatnonzero(np.diff(self.couplings.indptr)), [0])
+        if self.size - len(used) <= _MOST_IDLE:
+            return self, np.arange(self.size)
+        return replace(self, couplings=self.couplings[used][:, used]), used
 
     def own_units(self, value: float) -> float:
         return (-value if self.negated else value) + 0.0
