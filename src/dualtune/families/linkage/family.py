@@ -38,8 +38,7 @@ _DRAWS = 200
 _NARROWEST = 1e-6
 _REFERENCES = {"Ward's rule": "ward", "average linkage": "average"}
 _ONE_DATA_SET = (
-    "One data set alone is one instance, which proves little. To tune on draws from it, give "
-    "--subsample {size}."
+    "A single data set proves little. To tune on draws from it, give --subsample {size}."
 )
 _ORDER_MATTERS = (
     "Some distances tie, so the order of the rows matters: reversing it gives another cost."
