@@ -1,0 +1,1 @@
+"""Costs in, next run out. Nothing here runs anything, and lower costs are better."""

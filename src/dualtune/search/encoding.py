@@ -1,0 +1,140 @@
+"""Configurations as points: a position in [0, 1] for each parameter, or NaN if it has no value."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dualtune.search.history import Floats, Indices
+from dualtune.space.parameters import Choice, Configuration, Parameter, Range
+from dualtune.space.space import Space
+
+# A number's own effect is a sum of cosines, of which the quick ones are small.
+_WAVES = np.array([1.0, 0.6, 0.3, 0.15])
+_LEAVING_THE_BASELINE = 0.3  # a default such as 0 or -1 often differs in kind from its neighbours
+_MOST_CATEGORIES = 40  # further ones share their features
+
+
+class Features(NamedTuple):
+    """A row for each point. A column belongs to one parameter."""
+
+    effects: Floats  # the cost is in part a weighted sum of these
+    coordinates: Floats  # and in part a smooth function of these
+    changes: Floats  # how many parameters differ from the baseline
+
+
+class Encoding:
+    def __init__(self, space: Space, baseline: Configuration | None) -> None:
+        self.space = space.including(baseline or {})
+        self.baseline = baseline
+        self.parameters = list(self.space.parameters.values())
+        self.size = len(self.parameters)
+        self.weights = np.array([each.weight for each in self.parameters])
+        self.levels = np.array([_levels(each) for each in self.parameters])
+        self.categorical = np.array(
+            [isinstance(each, Choice) and not each.ordered for each in self.parameters]
+        )
+        self.origin = self.point(baseline or {})
+        self._defaults = self.point(
+            {each.name: each.default for each in self.parameters if each.default is not None}
+        )
+        # A baseline that leaves an active parameter to the program lets any be left so.
+        partial = baseline is not None and any(
+            each.name not in baseline and (not each.condition or each.condition.evaluate(baseline))
+            for each in self.parameters
+            if not _bounded(each)
+        )
+        self.optional = np.isnan(self.origin) & partial
+        self._dependent = [
+            index
+            for index, each in enumerate(self.parameters)
+            if (each.condition or _bounded(each)) and not self.optional[index]
+        ]
+        self._lay_out_columns()
+
+    def point(self, configuration: Configuration) -> Floats:
+        return np.array([_position(each, configuration) for each in self.parameters])
+
+    def configuration(self, point: Floats, rng: np.random.Generator) -> Configuration | None:
+        """The allowed configuration at a point, with values for what it makes active."""
+        values = dict(self.baseline or {})
+        for index in np.flatnonzero(self.changed(point)):
+            each = self.parameters[index]
+            if np.isnan(point[index]):
+                del values[each.name]
+            elif not _bounded(each):
+                values[each.name] = each.value(float(point[index]), {})
+            else:
+                values.pop(each.name, None)
+        spare = point
+        for fallback in self.origin, self._defaults, rng.random(self.size):
+            spare = np.where(np.isnan(spare), fallback, spare)
+        bounded = [i for i in np.flatnonzero(self.optional & ~np.isnan(point))]
+        named = {self.parameters[i].name: float(spare[i]) for i in [*self._dependent, *bounded]}
+        return self.space.completed(values, named)
+
+    def changed(self, points: Floats) -> Floats:
+        """Which positions differ from the baseline's."""
+        return (points != self.origin) & ~(np.isnan(points) & np.isnan(self.origin))
+
+    def snapped(self, points: Floats) -> Floats:
+        """Each position of a parameter with few values, at the middle of its value's share."""
+        levels = np.maximum(self.levels, 1)
+        middles = (np.minimum(np.floor(points * levels), levels - 1) + 0.5) / levels
+        return np.where(self.levels > 0, middles, points)
+
+    def features(self, points: Floats) -> Features:
+        absent = np.isnan(points)
+        changed = self.changed(points) & (self.baseline is not None)
+        codes = np.where(absent, -1, points * self.levels).astype(np.intp)
+        codes = np.where(absent, -1, codes % _MOST_CATEGORIES)
+        hot = (codes[:, self._hot_owner] == self._hot_code) * 0.7
+        numbers = np.nan_to_num(points[:, self._numeric], nan=0.5)
+        # Chebyshev's recurrence gives the further cosines from the first.
+        waves = [np.ones_like(numbers), np.cos(np.pi * numbers)]
+        while len(waves) <= len(_WAVES):
+            waves.append(2 * waves[1] * waves[-1] - waves[-2])
+        present = ~absent[:, self._numeric]
+        effects = [size * wave * present for size, wave in zip(_WAVES, waves[1:], strict=True)]
+        leaving = _LEAVING_THE_BASELINE * changed[:, self._numeric]
+        return Features(
+            np.hstack([hot, *effects, leaving]),
+            np.hstack([hot, 2 * numbers]),
+            (changed & ~absent).sum(axis=1, dtype=np.float64),
+        )
+
+    def _lay_out_columns(self) -> None:
+        may_lack = self.optional | [bool(each.condition) for each in self.parameters]
+        columns = [
+            (index, code)
+            for index in range(self.size)
+            for code in range(
+                -1 if may_lack[index] else 0,
+                min(self.levels[index], _MOST_CATEGORIES) if self.categorical[index] else 0,
+            )
+        ]
+        self._hot_owner, self._hot_code = np.array(columns, dtype=np.intp).reshape(-1, 2).T
+        self._numeric = np.flatnonzero(~self.categorical)
+        self.effect_owner: Indices = np.concatenate(
+            [self._hot_owner, *[self._numeric] * (len(_WAVES) + 1)]
+        )
+        self.coordinate_owner: Indices = np.concatenate([self._hot_owner, self._numeric])
+
+
+def _levels(parameter: Parameter) -> int:
+    """The number of evenly spread values, or 0 if they are many or uneven."""
+    if isinstance(parameter, Choice):
+        return len(parameter.values)
+    count = parameter.high - parameter.low + 1
+    return int(count) if parameter.integer and not parameter.log and count < 1000 else 0
+
+
+def _bounded(parameter: Parameter) -> bool:
+    return isinstance(parameter, Range) and bool(parameter.at_least or parameter.at_most)
+
+
+def _position(parameter: Parameter, configuration: Configuration) -> float:
+    value = configuration.get(parameter.name)
+    if isinstance(parameter, Choice):
+        known = parameter.name in configuration and parameter.holds(value)
+        return parameter.position(value) if known else np.nan
+    return parameter.position(value) if isinstance(value, int | float) else np.nan

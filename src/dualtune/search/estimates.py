@@ -1,0 +1,117 @@
+"""What the runs so far say of each configuration.
+
+The model works on scores. A time's score is its logarithm. Any other cost is taken relative to a
+good configuration's on the same draw, and large differences are compressed, so that a few terrible
+runs do not hide the small differences among good ones.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import erfcx
+
+from dualtune.search.encoding import Encoding
+from dualtune.search.history import Floats, History, Indices, Runs
+from dualtune.search.model import Model, Observations
+
+# The model forgets other configurations, which bounds the work of a fit.
+_BEST_KEPT, _NEWEST_KEPT, _MOST_KEPT = 100, 70, 240
+_RECENT_RUNS = 120
+_SHORTEST_TIME = 1e-5
+_FAILURE = 0.7  # how far a failure scores above the worst that finished
+
+
+class Estimates:
+    def __init__(self, history: History, encoding: Encoding, timed: bool) -> None:
+        self._history, self._encoding, self._timed = history, encoding, timed
+        self.model = Model(encoding)
+        self.numbers: Indices = np.empty(0, np.intp)  # the configurations in the model
+        self.points: Floats = np.empty((0, encoding.size))
+        self.means: dict[int, float] = {}  # by configuration
+        self.effects: dict[int, float] = {}  # by draw
+        self.scale = 1.0
+        self._references: dict[int, float] = {}
+        self._fresh: dict[int, None] = {}
+        self._runs_seen = 0
+
+    @property
+    def stale(self) -> bool:
+        return bool(self._fresh)
+
+    def notice(self, number: int) -> None:
+        self._fresh[number] = None
+
+    def update(self, keep: list[int], rng: np.random.Generator) -> None:
+        """Fit the model to the history. The configurations in `keep` stay in it."""
+        self._select(keep, rng)
+        runs = self._history.runs(self.numbers)
+        draws, draw = np.unique(runs.draw, return_inverse=True)
+        scores = self._scores(runs, draws, draw)
+        news = 1 - self._runs_seen / len(self._history)  # much is new at first and on resuming
+        self._runs_seen = len(self._history)
+        steps = 1 + int(8 * news) + (len(self.numbers) < 100)
+        self.model.fit(self.points, Observations.of(runs.configuration, draw, scores), steps)
+        self.means = dict(zip(self.numbers.tolist(), self.model.means.tolist(), strict=True))
+        self.effects = dict(zip(draws.tolist(), self.model.draw_effects.tolist(), strict=True))
+
+    def score(self, draw: int, cost: float) -> float | None:
+        """What one run says of its configuration's score, if the draw is known."""
+        if draw not in self.effects:
+            return None
+        if self._timed:
+            return math.log(max(cost, _SHORTEST_TIME)) - self.effects[draw]
+        return math.asinh((cost - self._references[draw]) / self.scale) - self.effects[draw]
+
+    def _select(self, keep: list[int], rng: np.random.Generator) -> None:
+        points = dict(zip(self.numbers.tolist(), self.points, strict=True))
+        numbers = list(dict.fromkeys([*points, *self._fresh]))
+        if len(numbers) > _MOST_KEPT:
+            ranked = sorted(self.means, key=self.means.__getitem__)[:_BEST_KEPT]
+            most_run = sorted(numbers, key=lambda each: -len(self._history.costs[each]))[:30]
+            newest = list(self._fresh)[-_NEWEST_KEPT:], numbers[-_NEWEST_KEPT:]
+            others = rng.permutation(numbers).tolist()
+            order = dict.fromkeys([*keep, *most_run, *ranked, *newest[0], *newest[1], *others])
+            kept = set([each for each in order if self._history.costs[each]][:_MOST_KEPT])
+            numbers = [each for each in numbers if each in kept]
+        self._fresh = {}
+        self.numbers = np.array(numbers)
+        point, configurations = self._encoding.point, self._history.configurations
+        self.points = np.array(
+            [points[each] if each in points else point(configurations[each]) for each in numbers]
+        )
+
+    def _scores(self, runs: Runs, draws: Indices, draw: Indices) -> Floats:
+        means = np.array([self.means.get(each, np.nan) for each in self.numbers.tolist()])
+        means = means[runs.configuration]
+        if self._timed:
+            scores = np.log(np.maximum(runs.cost, _SHORTEST_TIME))
+            effects = np.array([self.effects.get(each, np.nan) for each in draws.tolist()])
+            capped = runs.capped
+            scores[capped] = self._beyond(scores[capped], (means + effects[draw])[capped])
+        else:
+            scores = self._compressed(runs.cost, means, draws, draw)
+        failed = np.isnan(scores)
+        worst = np.full(len(draws), -np.inf)
+        np.maximum.at(worst, draw[~failed], scores[~failed])
+        worst[np.isinf(worst)] = scores[~failed].max(initial=0) if self._timed else 0
+        return np.where(failed, worst[draw] + _FAILURE * (1 if self._timed else 2), scores)
+
+    def _beyond(self, caps: Floats, expected: Floats) -> Floats:
+        """The expected score of runs that were stopped: the mean of a normal's upper tail."""
+        spread = max(self.model.noise, 0.25)
+        expected = np.where(np.isnan(expected), caps, np.minimum(expected, caps + 1))
+        tail = math.sqrt(2 / math.pi) / erfcx((caps - expected) / spread / math.sqrt(2))
+        return expected + spread * tail
+
+    def _compressed(self, costs: Floats, means: Floats, draws: Indices, draw: Indices) -> Floats:
+        # On each draw, the run of the configuration that was thought best is assigned last.
+        order = np.lexsort((-costs, -np.nan_to_num(means, nan=np.inf)))
+        order = order[~np.isnan(costs[order])]
+        references = np.zeros(len(draws))
+        references[draw[order]] = costs[order]
+        self._references = dict(zip(draws.tolist(), references.tolist(), strict=True))
+        differences = costs - references[draw]
+        sizes = np.abs(differences[np.abs(differences) > 0])
+        if len(sizes):
+            self.scale = float(np.median(sizes[-max(_RECENT_RUNS, len(sizes) // 3) :]))
+        return np.arcsinh(differences / self.scale)

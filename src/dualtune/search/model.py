@@ -1,0 +1,171 @@
+"""A Gaussian process for the score of a configuration, fitted to runs on different draws.
+
+A run's score is its configuration's, plus its draw's effect, plus noise. The draws' effects are
+eliminated exactly, so the work depends on the number of configurations and not on that of runs.
+The kernel has a term for each parameter alone and a Matérn term for their interactions. One
+relevance for each parameter scales both, and is learnt from the marginal likelihood.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cholesky, lapack, solve_triangular
+
+from dualtune.search.encoding import Encoding, Features
+from dualtune.search.history import Floats, Indices
+
+_RIDGE = 1e-3  # fixes the level that configurations and draws could otherwise trade
+_LEVEL = 10.0  # the prior variance of that level
+_DRIFT = 0.03**2  # and of the harm that any change does on average
+_JITTER = 1e-6
+_PRIOR_WIDTH = 1.5  # of the logarithm of each variance and relevance
+_STEP = 0.2
+_ADDITIVE, _SMOOTH, _REACH, _OWN, _NOISE = range(-5, 0)
+
+
+class Observations(NamedTuple):
+    """The runs, reduced to one least-squares score for each configuration."""
+
+    scores: Floats
+    covariance: Floats  # in units of the noise's variance
+    squares: float  # the residuals' sum of squares
+    freedom: int
+    counts: Floats  # of runs, by configuration and draw
+    draw_sums: Floats
+
+    @classmethod
+    def of(cls, configuration: Indices, draw: Indices, score: Floats) -> "Observations":
+        size, draws = configuration.max() + 1, draw.max() + 1
+        counts = np.bincount(configuration * draws + draw, minlength=size * draws)
+        counts = counts.reshape(size, draws).astype(np.float64)
+        draw_sums = np.bincount(draw, score, draws)
+        shares = counts / (counts.sum(axis=0) + _RIDGE)
+        covariance = _inverse(_factor(np.diag(counts.sum(axis=1)) - shares @ counts.T))
+        scores = covariance @ (np.bincount(configuration, score) - shares @ draw_sums)
+        effects = (draw_sums - scores @ counts) / (counts.sum(axis=0) + _RIDGE)
+        residuals = score - scores[configuration] - effects[draw]
+        freedom = max(len(score) - size - draws + 1, 0)
+        squares = float(residuals @ residuals) if freedom else 0.0
+        return cls(scores - scores.mean(), covariance, squares, freedom, counts, draw_sums)
+
+
+class Model:
+    def __init__(self, encoding: Encoding) -> None:
+        self._encoding = encoding
+        weights, size = encoding.weights, encoding.size
+        variances = [0.5 / (size + 5), 0.3, 1 / (size + 2), 0.002, 0.05]
+        self._prior = np.log([*weights / weights.mean(), *variances])
+        self._logs = self._prior.copy()
+        self._momentum = np.zeros_like(self._prior)
+        self._energy = np.ones_like(self._prior)
+
+    @property
+    def noise(self) -> float:
+        """The standard deviation of one run's score."""
+        return float(np.exp(self._logs[_NOISE] / 2))
+
+    @property
+    def relevance(self) -> Floats:
+        return np.exp(self._logs[: self._encoding.size])
+
+    def fit(self, points: Floats, seen: Observations, steps: int) -> None:
+        """Take a few more steps up the likelihood, from where the last fit ended."""
+        self._known = self._encoding.features(points)
+        for step in range(steps + 1):
+            prior, smooth, slope = self._kernel(self._known, self._known)
+            own = np.exp(self._logs[_OWN]) + _JITTER
+            total = prior + self.noise**2 * seen.covariance
+            total.flat[:: len(points) + 1] += own
+            self._lower = _factor(total)
+            self._weights = lapack.dpotrs(self._lower, seen.scores, lower=True)[0]
+            if step < steps:
+                self._climb(self._gradient(seen, smooth, slope))
+        self.means: Floats = prior @ self._weights + own * self._weights
+        runs = seen.counts.sum(axis=0)
+        self.draw_effects: Floats = (seen.draw_sums - self.means @ seen.counts) / runs
+
+    def mean(self, points: Floats) -> Floats:
+        """The expected score of configurations that have not been run."""
+        return self._kernel(self._encoding.features(points), self._known)[0] @ self._weights
+
+    def posterior(self, points: Floats, places: Indices) -> tuple[Floats, Floats]:
+        """The scores' mean and covariance. `places` has each point's place in the fit, or -1."""
+        features, own = self._encoding.features(points), np.exp(self._logs[_OWN]) + _JITTER
+        across = self._kernel(features, self._known)[0]
+        fitted = np.flatnonzero(places >= 0)
+        across[fitted, places[fitted]] += own
+        reduced = solve_triangular(self._lower, across.T, lower=True, check_finite=False)
+        covariance = self._kernel(features, features)[0] - reduced.T @ reduced
+        covariance.flat[:: len(points) + 1] += own
+        return across @ self._weights, covariance
+
+    def _scales(self) -> tuple[Floats, Floats]:
+        relevance, encoding = self.relevance, self._encoding
+        return (
+            np.exp(self._logs[_ADDITIVE]) * relevance[encoding.effect_owner],
+            np.exp(self._logs[_REACH]) * relevance[encoding.coordinate_owner],
+        )
+
+    def _kernel(self, rows: Features, columns: Features) -> tuple[Floats, Floats, Floats]:
+        """The covariance, its smooth part, and that part's slope in the squared distance."""
+        sizes, reaches = self._scales()
+        squared = (rows.coordinates * (-10 * reaches)) @ columns.coordinates.T
+        squared += (rows.coordinates**2 @ (5 * reaches))[:, None]
+        squared += columns.coordinates**2 @ (5 * reaches)
+        distance = np.sqrt(np.abs(squared))
+        decay = np.exp(self._logs[_SMOOTH] - distance)
+        slope = (1 + distance) * decay
+        smooth = slope + squared * decay / 3
+        total = (rows.effects * sizes) @ columns.effects.T
+        total += smooth
+        total += _LEVEL + np.outer(_DRIFT * rows.changes, columns.changes)
+        return total, smooth, -5 / 6 * slope
+
+    def _gradient(self, seen: Observations, smooth: Floats, slope: Floats) -> Floats:
+        encoding, (sizes, reaches) = self._encoding, self._scales()
+        effects, coordinates, _ = self._known
+        pull = (np.outer(self._weights, self._weights) - _inverse(self._lower)) / 2
+        by_effect = sizes * np.einsum("ij,ij->j", effects, pull @ effects)
+        bent = pull * slope
+        spread = bent.sum(axis=1) @ coordinates**2
+        spread -= np.einsum("ij,ij->j", coordinates, bent @ coordinates)
+        by_coordinate = 2 * reaches * spread
+        noise = self.noise**2
+        gradient = np.zeros_like(self._logs)
+        gradient[: encoding.size] += np.bincount(encoding.effect_owner, by_effect, encoding.size)
+        gradient[: encoding.size] += np.bincount(
+            encoding.coordinate_owner, by_coordinate, encoding.size
+        )
+        gradient[_ADDITIVE], gradient[_REACH] = by_effect.sum(), by_coordinate.sum()
+        gradient[_SMOOTH] = np.vdot(pull, smooth)
+        gradient[_OWN] = np.exp(self._logs[_OWN]) * np.trace(pull)
+        gradient[_NOISE] = noise * np.vdot(pull, seen.covariance)
+        gradient[_NOISE] += (seen.squares / noise - seen.freedom) / 2
+        return gradient - (self._logs - self._prior) / _PRIOR_WIDTH**2
+
+    def _climb(self, gradient: Floats) -> None:
+        """One step of Adam, with a short memory as the data keep changing."""
+        self._momentum += 0.4 * (gradient - self._momentum)
+        self._energy += 0.15 * (gradient**2 - self._energy)
+        self._logs += _STEP * self._momentum / (np.sqrt(self._energy) + 0.1)
+        self._logs = np.clip(self._logs, self._prior - 7, self._prior + 6)
+
+
+def sampled(mean: Floats, covariance: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Draws from a normal distribution, one a row."""
+    return mean + rng.standard_normal((count, len(mean))) @ _factor(covariance).T
+
+
+def _factor(matrix: Floats) -> Floats:
+    """Cholesky's lower factor. Rounding can take a nearly singular matrix below zero."""
+    for jitter in 0, 1e-6, 1e-4, 1e-2:
+        padded = matrix + jitter * np.abs(matrix).max() * np.eye(len(matrix)) if jitter else matrix
+        lower, failed = lapack.dpotrf(padded, lower=True)
+        if not failed:
+            return lower
+    return cholesky(padded, lower=True)
+
+
+def _inverse(lower: Floats) -> Floats:
+    half = lapack.dpotri(lower, lower=True)[0]
+    return half + np.tril(half, -1).T

@@ -1,0 +1,58 @@
+"""Points worth a look: changes to good configurations, and mixtures of them."""
+
+import numpy as np
+
+from dualtune.search.encoding import Encoding
+from dualtune.search.history import Floats
+
+_SMALLEST_STEP, _LARGEST_STEP = 0.015, 0.5
+_JUMPS = 0.3  # the share of a number's changes that go anywhere in its range
+_UNDOING = 0.15
+
+
+def mutated(
+    parents: Floats, relevance: Floats, encoding: Encoding, rng: np.random.Generator
+) -> Floats:
+    """Each parent with a few parameters changed, and more often those that matter."""
+    count, size = parents.shape
+    movable = (~np.isnan(parents) | encoding.optional) & (encoding.levels != 1)
+    odds = movable * np.sqrt(relevance * encoding.weights)
+    wanted = np.exp(rng.uniform(-1, np.log(min(size, 4 + size / 8)), (count, 1)))
+    lots = rng.random((count, size)) / (odds / (odds.sum(axis=1, keepdims=True) + 1e-12) + 1e-12)
+    chosen = movable & ((lots < wanted) | (lots == lots.min(axis=1, keepdims=True)))
+    rows, columns = np.nonzero(chosen)
+    old, levels = parents[rows, columns], encoding.levels[columns]
+    steps = np.exp(rng.uniform(np.log(_SMALLEST_STEP), np.log(_LARGEST_STEP), count))[rows]
+    shift = rng.standard_normal(len(rows)) * steps
+    least = np.where(levels > 0, 1 / np.maximum(levels, 1), 0)
+    near = np.clip(old + np.copysign(np.maximum(np.abs(shift), least), shift), 0, 1)
+    anywhere = rng.random(len(rows))
+    other = (old + (1 + np.floor(anywhere * (levels - 1))) / np.maximum(levels, 1)) % 1
+    # The ends of a range often switch something off.
+    far = np.clip(1.2 * anywhere - 0.1, 0, 1)
+    new = np.where(rng.random(len(rows)) < _JUMPS, far, near)
+    new = np.where(encoding.categorical[columns], other, new)
+    children = parents.copy()
+    children[rows, columns] = np.where(np.isnan(old), anywhere, new)
+    children = np.where(chosen, encoding.snapped(children), parents)
+    if encoding.baseline is None:
+        return children
+    undone = (rng.random((count, 1)) < _UNDOING) & (rng.random((count, size)) < 0.3)
+    return np.where(undone, encoding.origin, children)
+
+
+def crossed(first: Floats, second: Floats, encoding: Encoding, rng: np.random.Generator) -> Floats:
+    """Each of `first` with some of the values of `second`, or with just some of its changes."""
+    count = len(first)
+    taken = rng.random(first.shape) < rng.uniform(0.2, 1, (count, 1))
+    taken &= encoding.changed(second) | (rng.random((count, 1)) < 0.3)
+    return np.where(taken, second, first)
+
+
+def undoing_one(point: Floats, encoding: Encoding) -> tuple[list[str], Floats]:
+    """For each change from the baseline, its parameter and the point without it."""
+    changes = np.flatnonzero(encoding.changed(point) & ~np.isnan(point))
+    changes = changes[~np.isnan(encoding.origin[changes]) | encoding.optional[changes]]
+    points = np.tile(point, (len(changes), 1))
+    points[np.arange(len(changes)), changes] = encoding.origin[changes]
+    return [encoding.parameters[index].name for index in changes], points
