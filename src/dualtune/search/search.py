@@ -105,6 +105,15 @@ class Search:
         number = self._history.number(configuration)
         self._history.disqualified.add(number)
         self._estimates.notice(number)
+        if number == self._leader and self._baseline is not None:
+            self._leader = self._baseline
+
+    def baseline_on(self, draw: int) -> Trial | None:
+        """A run that the caller needs, unless it has been made."""
+        if self._baseline is None or draw in self._history.started[self._baseline]:
+            return None
+        self._history.start(self._baseline, draw)
+        return Trial(self._history.configurations[self._baseline], draw, math.inf)
 
     def leader(self) -> tuple[Configuration, float | None]:
         """The favourite at the last plan, and an estimate of its gain. This takes no time."""

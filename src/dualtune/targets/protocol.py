@@ -82,6 +82,7 @@ class Target(ABC):
     # the space hold for every run. It is None if there is nothing to compare with.
     baseline: Configuration | None
     starts: Sequence[Configuration] = ()  # changes to the baseline that often win, best first
+    most_changes: int | None = None  # that the choice may make to the baseline
     notes: Sequence[str] = ()  # sentences for the result, such as on what was read
     time_limit: float | None = None  # the baseline's own, which holds unless the user gives one
 

@@ -44,6 +44,8 @@ class SolverTarget(Target):
     A configuration holds the baseline's own settings and a value for each active parameter.
     """
 
+    most_changes = 10  # people trust a short file
+
     title: ClassVar[str]
     package: ClassVar[str]
     advice: ClassVar[Advice]

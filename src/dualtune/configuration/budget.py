@@ -1,0 +1,51 @@
+"""How long the whole command may take, in seconds on the clock or in runs."""
+
+import math
+import re
+import time
+from dataclasses import dataclass
+from numbers import Real
+
+from dualtune.checks import check_whole
+from dualtune.configuration.record import Look
+from dualtune.errors import InputError
+
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
+
+
+def seconds_in(budget: float | str) -> float:
+    """A number of seconds, or text such as 90, 45s, 10m or 1.5h."""
+    seconds: object = budget
+    if isinstance(budget, str):
+        found = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([smh]?)\s*", budget.lower())
+        seconds = found and float(found[1]) * _UNITS[found[2]]
+    if isinstance(seconds, bool) or not isinstance(seconds, Real) or not 0 < float(seconds) < math.inf:
+        raise InputError(f"the budget must be a time such as 90, 45s, 10m or 2h, not {budget!r}")
+    return float(seconds)
+
+
+@dataclass
+class Budget:
+    seconds: float | None
+    runs: int | None
+    started: float  # by `time.monotonic`
+
+    def __post_init__(self) -> None:
+        if self.seconds is not None and self.runs is not None:
+            raise InputError("give a budget in time or a number of runs, not both")
+        if self.runs is not None:
+            check_whole(self.runs, "runs", least=2)
+            self.runs = int(self.runs)
+
+    def spent(self) -> float:
+        return time.monotonic() - self.started
+
+    def resume(self, seconds: float) -> None:
+        """Count on from where a stored study stopped."""
+        self.started = time.monotonic() - seconds
+
+    def exceeds(self, look: Look, seconds: float, runs: int) -> bool:
+        """Whether it allows more than the look's budget did, of which so much was used."""
+        if self.seconds is not None:
+            return self.seconds > max(look.seconds or 0, 1.1 * seconds)
+        return self.runs is not None and self.runs > max(look.runs or 0, runs)

@@ -1,0 +1,69 @@
+"""Pairs of runs of the choice and the baseline, on draws that were fixed beforehand."""
+
+import math
+from collections import deque
+
+from dualtune.configuration.record import SEARCH, Draw, Measurement
+from dualtune.configuration.referee import Referee
+from dualtune.configuration.runner import Runner
+from dualtune.configuration.split import baseline_first
+from dualtune.errors import InputError
+from dualtune.targets.protocol import Target
+from dualtune.text import counted
+from dualtune.workers.outcome import Status
+
+_OVERTIME = 1.06  # the share of the budget at which the last runs are given up
+_SECONDS_BETWEEN_REPORTS = 0.25
+_TRIES = 3
+
+
+def confirm(target: Target, runner: Runner) -> None:
+    """Run what the last look still lacks, and finish it."""
+    record = runner.record
+    number, look = len(record.looks), record.looks[-1]
+    run_pairs(runner, number, look.draws, look.choice, look.limit or math.inf)
+    referee = Referee(target.agree, record.baseline)
+    # Over seeds, the search has seen the same instances, and the baseline's answers to them.
+    earlier = [each for each in record.runs_of(SEARCH) if each.configuration == record.baseline]
+    runs = [*earlier, *record.runs_of(number)]
+    look.contradictions = [wrong for run in runs for wrong in referee.judge(run)]
+    look.finished = True
+
+
+def run_pairs(
+    runner: Runner, look: int, draws: list[Draw], choice: str, limit: float, share: float = _OVERTIME
+) -> None:
+    """The two runs of a pair share a seed and a worker, in an order left to chance."""
+    record, budget = runner.record, runner.budget
+    done = {(each.draw, each.configuration) for each in record.runs_of(look)}
+    pair = list(dict.fromkeys(filter(None, [choice, record.baseline])))
+    waiting = deque(enumerate(draws))
+    deadline = share * (budget.seconds or math.inf)
+    ended, baseline_runs = len(done), []
+    while (waiting or runner.running) and budget.spent() < deadline:
+        while waiting and runner.running < len(pair) * (runner.jobs + 1):
+            number, draw = waiting.popleft()
+            ticket = None
+            for key in pair[::-1] if baseline_first(record.setup, draw) else pair:
+                if (number, key) not in done:
+                    configuration = record.configurations[key]
+                    ticket = runner.start(look, number, draw, configuration, limit, ticket)
+        runner.report(f"Confirming, {ended // len(pair)} of {len(draws)}", len(draws) * len(pair))
+        if run := runner.wait(min(deadline - budget.spent(), _SECONDS_BETWEEN_REPORTS)):
+            ended += 1
+            if run.configuration == record.baseline:
+                baseline_runs.append(run)
+                if len(baseline_runs) == min(_TRIES, len(draws)):
+                    _check_baseline(runner, baseline_runs)
+    runner.stop()
+
+
+def _check_baseline(runner: Runner, runs: list[Measurement]) -> None:
+    """`compare` has no search in which a broken baseline would show."""
+    record = runner.record
+    usual = [each for each in record.measurements if each.configuration == record.baseline]
+    if all(each.status in (Status.FAILED, Status.CRASHED) for each in usual):
+        name = record.setup.instances[runs[0].instance].name
+        raise InputError(
+            f"the baseline failed in {counted(len(runs), 'run')}; {name}: {runs[0].cause}"
+        )
