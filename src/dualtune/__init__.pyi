@@ -4,6 +4,8 @@ from . import paper as paper
 from . import plots as plots
 from .bounds.certificate import Certificate as Certificate
 from .bounds.certify import certify as certify
+from .configuration.api import compare as compare
+from .configuration.api import configure as configure
 from .errors import InputError as InputError
 from .families.branching import Branching as Branching
 from .families.contract import check_family as check_family

@@ -13,7 +13,7 @@ import pytest
 from toy import Threshold
 
 import dualtune
-from dualtune.report.files import replacing
+from dualtune.storage.files import replacing
 
 SCRIPT = "<script>alert(1)</script>"
 NAMES = [SCRIPT, "=1+1", r"$\frac$", '"><img src=x onerror=alert(1)>', "{{ 7 * 7 }}", "名" * 90]

@@ -15,6 +15,8 @@ from dualtune.version import __version__
 
 COMMANDS = {
     "demo": "tune branch and bound on generated auctions",
+    "configure": "search for better settings of a solver or program, and prove the gain",
+    "compare": "prove whether settings from elsewhere beat yours",
     "generate": "write random instances",
     "solve": "run the algorithm once, at one parameter value",
     "curve": "compute one instance's performance at every parameter value",
@@ -59,11 +61,11 @@ def _fail(cause: str, status: int = 2) -> int:
 
 
 def _top_parser() -> Parser:
-    commands = "\n".join(f"  {name:<10}{purpose}" for name, purpose in COMMANDS.items())
+    commands = "\n".join(f"  {name:<11}{purpose}" for name, purpose in COMMANDS.items())
     parser = Parser(
         prog="dualtune",
         usage="dualtune COMMAND ...",
-        description="Tune an algorithm's parameter exactly, and certify it for unseen inputs."
+        description="Tune an algorithm, and prove how well the choice will do on unseen inputs."
         f"\n\ncommands:\n{commands}",
         epilog="`dualtune tune branching --help` shows a command's and a family's options.",
         formatter_class=argparse.RawDescriptionHelpFormatter,

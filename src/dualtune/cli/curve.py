@@ -7,7 +7,7 @@ from dualtune.errors import UnsettledError
 from dualtune.families.protocol import Hooks, Terms
 from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual, Parameter
-from dualtune.report.files import PLOT_SUFFIXES, check_suffix
+from dualtune.storage.files import PLOT_SUFFIXES, check_suffix
 from dualtune.study.references import beside_curve
 from dualtune.text import counted, inside, number, printable
 

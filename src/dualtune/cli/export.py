@@ -2,7 +2,7 @@ from pathlib import Path
 
 from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_study, beside_study
-from dualtune.report.files import check_suffix, replacing
+from dualtune.storage.files import check_suffix, replacing
 from dualtune.study.export import reading_command, write_table
 from dualtune.study.result import data_of
 from dualtune.text import counted, printable

@@ -5,7 +5,7 @@ from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_study, beside_study
 from dualtune.errors import InputError
 from dualtune.learn.online import FEEDBACK
-from dualtune.report.files import PLOT_SUFFIXES, check_suffix
+from dualtune.storage.files import PLOT_SUFFIXES, check_suffix
 from dualtune.study.replay import replay
 from dualtune.study.result import data_of
 from dualtune.text import printable

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -22,6 +23,7 @@ class Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **settings)
         self._negative_number_matcher = re.compile(r"-\.?\d")  # -1e-3 is a value, not a flag
         self.help_command = self.prog
+        self.started = time.monotonic()  # a budget counts from here, before the slow imports
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see `{self.help_command} --help`)")
@@ -44,12 +46,16 @@ class Parser(argparse.ArgumentParser):
 
 
 def add_options(
-    parser: Parser, title: str, settings: Any, settled: Mapping[str, Any] = _NOTHING
+    parser: Parser,
+    title: str,
+    settings: Any,
+    settled: Mapping[str, Any] = _NOTHING,
+    omitted: Sequence[str] = (),
 ) -> None:
     """Add a flag for each `option` field of a dataclass. `settled` replaces defaults."""
     group = parser.add_argument_group(f"options of {title}")
     for setting in fields(settings):
-        if "help" not in setting.metadata:
+        if "help" not in setting.metadata or setting.name in omitted:
             continue
         flag = setting.metadata["flag"] or "--" + setting.name.replace("_", "-")
         default = settled.get(setting.name, setting.default)
@@ -65,11 +71,15 @@ def add_options(
 
 
 def build(
-    settings: Any, arguments: argparse.Namespace, settled: Mapping[str, Any] = _NOTHING
+    settings: Any,
+    arguments: argparse.Namespace,
+    settled: Mapping[str, Any] = _NOTHING,
+    omitted: Sequence[str] = (),
 ) -> Any:
     """The dataclass with the values of its flags, and with the seed if it takes one."""
     names = [each.name for each in fields(settings) if each.metadata or each.name == "seed"]
-    return settings(**{**settled, **{name: getattr(arguments, name) for name in names}})
+    flagged = {name: getattr(arguments, name) for name in names if name not in omitted}
+    return settings(**{**settled, **flagged})
 
 
 def add_study(parser: Parser) -> None:

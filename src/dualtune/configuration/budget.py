@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 from dualtune.checks import check_whole
-from dualtune.configuration.record import Look
+from dualtune.configuration.record import Look, Record
 from dualtune.errors import InputError
 
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
@@ -19,7 +19,11 @@ def seconds_in(budget: float | str) -> float:
     if isinstance(budget, str):
         found = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([smh]?)\s*", budget.lower())
         seconds = found and float(found[1]) * _UNITS[found[2]]
-    if isinstance(seconds, bool) or not isinstance(seconds, Real) or not 0 < float(seconds) < math.inf:
+    if (
+        isinstance(seconds, bool)
+        or not isinstance(seconds, Real)
+        or not 0 < float(seconds) < math.inf
+    ):
         raise InputError(f"the budget must be a time such as 90, 45s, 10m or 2h, not {budget!r}")
     return float(seconds)
 
@@ -29,6 +33,7 @@ class Budget:
     seconds: float | None
     runs: int | None
     started: float  # by `time.monotonic`
+    reported: float | None = None  # the total of the times that runs report, if that is the clock
 
     def __post_init__(self) -> None:
         if self.seconds is not None and self.runs is not None:
@@ -37,15 +42,23 @@ class Budget:
             check_whole(self.runs, "runs", least=2)
             self.runs = int(self.runs)
 
-    def spent(self) -> float:
+    def elapsed(self) -> float:
         return time.monotonic() - self.started
 
-    def resume(self, seconds: float) -> None:
-        """Count on from where a stored study stopped."""
-        self.started = time.monotonic() - seconds
+    def spent(self) -> float:
+        return self.elapsed() if self.reported is None else self.reported
 
-    def exceeds(self, look: Look, seconds: float, runs: int) -> bool:
-        """Whether it allows more than the look's budget did, of which so much was used."""
+    def charge(self, seconds: float) -> None:
+        if self.reported is not None:
+            self.reported += seconds
+
+    def resume(self, record: Record) -> None:
+        """Count on from where a stored study stopped."""
+        self.started = time.monotonic() - record.seconds
+        self.charge(sum(each.seconds for each in record.measurements))
+
+    def exceeds(self, look: Look, runs: int) -> bool:
+        """Whether it allows more than the look's budget did, which made so many runs."""
         if self.seconds is not None:
-            return self.seconds > max(look.seconds or 0, 1.1 * seconds)
+            return self.seconds > max(look.seconds or 0, 1.1 * self.spent())
         return self.runs is not None and self.runs > max(look.runs or 0, runs)

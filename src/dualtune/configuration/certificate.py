@@ -73,7 +73,9 @@ def certify(record: Record, look: Look, choice: str) -> Certificate:
     least, most = (best, worst) if width else (min(seen), max(seen))
     if choice == record.baseline:
         costs = sign * np.where(np.isfinite(ours), ours, most)
-        against = Against(float(costs.mean()), 0.0 if width else None, 0.0, 1.0 if terms.timed else None)
+        against = Against(
+            float(costs.mean()), 0.0 if width else None, 0.0, 1.0 if terms.timed else None
+        )
         return Certificate(
             pairs=pairs, costs=costs, baseline_costs=costs, against=against, verdict="keep"
         )

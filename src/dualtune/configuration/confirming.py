@@ -31,7 +31,12 @@ def confirm(target: Target, runner: Runner) -> None:
 
 
 def run_pairs(
-    runner: Runner, look: int, draws: list[Draw], choice: str, limit: float, share: float = _OVERTIME
+    runner: Runner,
+    look: int,
+    draws: list[Draw],
+    choice: str,
+    limit: float,
+    share: float = _OVERTIME,
 ) -> None:
     """The two runs of a pair share a seed and a worker, in an order left to chance."""
     record, budget = runner.record, runner.budget

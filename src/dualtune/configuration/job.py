@@ -71,9 +71,7 @@ def job_of(request: Request, started: float) -> Job:
     target = as_target(request.target, request.space, request.baseline)
     scenario = target.scenario(_parted(request.inputs)[0])
     if searches and seconds is None and request.runs is None:
-        if scenario is None or not (scenario.seconds or scenario.runs):
-            raise InputError("say how long to search: --budget 10m (budget=600), or --runs N")
-        budget = Budget(scenario.seconds, None if scenario.seconds else scenario.runs, started)
+        budget = _own_budget(scenario or Scenario(), started)
     terms = _terms(target.terms, request.value_range)
     given = None if request.settings is None else _given(target, request.settings)
     _check_folder(folder, target.settings_file)
@@ -100,6 +98,14 @@ def job_of(request: Request, started: float) -> Job:
     )
     record = Record(setup=setup, delta=float(request.delta), remarks=[*target.notes, *remarks])
     return Job(target, divided.instances, record, budget, resources, folder)
+
+
+def _own_budget(scenario: Scenario, started: float) -> Budget:
+    if scenario.reported_time:
+        return Budget(scenario.reported_time, None, started, reported=0.0)
+    if scenario.runs:
+        return Budget(None, scenario.runs, started)
+    raise InputError("say how long to search: --budget 10m (budget=600), or --runs N")
 
 
 def _terms(terms: Terms, value_range: tuple[float, float] | None) -> Terms:
@@ -133,11 +139,12 @@ def _sample(
     # A scenario may list an instance twice, to give it more weight in irace's race.
     duplicates = request.duplicates or ("drop" if scenario else None)
     instances, repeated = distinct(instances, duplicates)
-    test, skipped = list(scenario.test if scenario else ()), []
+    test = list(scenario.test if scenario else ())
     if request.test is not None:
         test, skipped = _collected(target, request.test, folder)
+        remarks += skipped
     test, also_repeated = distinct(test, duplicates)
-    remarks += [*repeated, *skipped, *also_repeated]
+    remarks += [*repeated, *also_repeated]
     used = {each.fingerprint for each in instances}
     stale = sorted(each.name for each in test if each.fingerprint in used)
     if stale and duplicates != "keep":

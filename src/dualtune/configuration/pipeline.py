@@ -28,10 +28,9 @@ def complete(job: Job, progress: Progress | None, confirming: bool = True) -> Co
     with store.opened(job.folder, job.record) as kept:
         record, budget = kept.record, job.budget
         if record.measurements:
-            budget.resume(record.seconds)
+            budget.resume(record)
         if not record.searching:
-            larger = budget.exceeds(record.looks[-1], record.seconds, len(record.measurements))
-            record.searching = larger
+            record.searching = budget.exceeds(record.looks[-1], len(record.measurements))
         if record.confirmed is None:
             record.output = {}
             kept.save()
@@ -45,7 +44,7 @@ def complete(job: Job, progress: Progress | None, confirming: bool = True) -> Co
             except UnsettledError as error:
                 advice = "Run the same command again" if job.folder else "With --out, a run resumes"
                 raise UnsettledError(f"{error}. {advice}") from error
-            record.seconds = budget.spent()
+            record.seconds = budget.elapsed()
         _write_settings(job.target, record, job.folder)
         kept.save()
         return result_of(record)
@@ -57,7 +56,9 @@ def _run(job: Job, kept: store.Store, progress: Progress | None, confirming: boo
         runner = Runner(pool, job.instances, kept, job.budget, progress)
         if record.searching:
             searches = record.setup.given is None
-            record.looks.append(_searched(target, runner, confirming) if searches else _piloted(runner))
+            record.looks.append(
+                _searched(target, runner, confirming) if searches else _piloted(runner)
+            )
             record.searching = False
             kept.save()
         confirm(target, runner)
@@ -118,7 +119,7 @@ def _look(
         draws=confirming_draws(record.setup, pairs, f"{len(record.looks)} {choice}"),
         seconds=budget.seconds,
         runs=budget.runs,
-        search_seconds=budget.spent(),
+        search_seconds=budget.elapsed(),
         worth=worth,
     )
 

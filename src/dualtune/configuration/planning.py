@@ -9,7 +9,8 @@ from dualtune.configuration.record import Measurement, Setup
 from dualtune.configuration.split import MOST_PAIRS, USUAL_PAIRS
 from dualtune.text import rounded_up
 
-_USUAL_SHARE, _LARGEST_SHARE = 0.25, 0.45  # of the budget, for confirming
+# Shares of the budget for confirming, and the number of pairs that each is worth.
+_SHARES = {0.2: MOST_PAIRS, 0.4: USUAL_PAIRS, 0.65: 14}
 _CAUTION = 1.25  # a pair that the deadline prevents counts against the choice
 _SECONDS_PER_RUN = 0.002  # our own, to start and store it
 _TIME_LIMIT = 5  # times the longest run. A larger one would leave the mean gain unproven.
@@ -32,9 +33,10 @@ class Plan:
     def confirming_seconds(self, pair_seconds: float, seconds: float) -> float:
         """The part of so many seconds to keep for confirming."""
         each = self._each(pair_seconds)
-        wanted = max(USUAL_PAIRS * each, min(_USUAL_SHARE * seconds, MOST_PAIRS * each))
-        needed = min(wanted, self.most_pairs * each) + pair_seconds
-        return min(needed, _LARGEST_SHARE * seconds)
+        return max(
+            min(share * seconds, min(pairs, self.most_pairs) * each + pair_seconds)
+            for share, pairs in _SHARES.items()
+        )
 
     def pairs_by_time(self, pair_seconds: float) -> int:
         assert self.budget.seconds
@@ -46,7 +48,8 @@ class Plan:
         return (self.budget.seconds or math.inf) * min(self.jobs / 8, 1 / 4)
 
     def _each(self, pair_seconds: float) -> float:
-        return _CAUTION * pair_seconds / self.jobs + 2 * _SECONDS_PER_RUN
+        jobs = self.jobs if self.budget.reported is None else 1
+        return _CAUTION * pair_seconds / jobs + 2 * _SECONDS_PER_RUN
 
 
 def run_seconds(runs: list[Measurement], expected: list[float]) -> float:

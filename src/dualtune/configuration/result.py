@@ -68,7 +68,9 @@ def result_of(record: Record) -> Configured:
         seconds=record.seconds,
         search_seconds=last.search_seconds if last else record.seconds,
         overhead_seconds=record.overhead_seconds,
-        failed=sorted({each.name for each in pairs if each.choice and each.choice.status not in fine}),
+        failed=sorted(
+            {each.name for each in pairs if each.choice and each.choice.status not in fine}
+        ),
         notes=summary.notes(findings),
         assumptions=summary.assumptions(findings),
         _findings=findings,

@@ -127,9 +127,11 @@ class Runner:
         run = outcome.value if done else Run(outcome.status, cause=outcome.cause)
         status, cost, cause = run.status, run.cost, run.cause
         timed = self.record.setup.terms.timed
-        if status is Status.DONE and (cost is None or not math.isfinite(cost) or (timed and cost < 0)):
+        if status is Status.DONE and (
+            cost is None or not math.isfinite(cost) or (timed and cost < 0)
+        ):
             status, cause = Status.FAILED, f"its cost is {cost}"
-        if status is Status.DONE and timed and cost > limit:
+        if status is Status.DONE and timed and (cost or 0) > limit:
             status = Status.TIMED_OUT
         if status is Status.TIMED_OUT and not math.isfinite(limit):
             status = Status.FAILED
@@ -137,6 +139,10 @@ class Runner:
             cost = limit if timed and status is Status.TIMED_OUT else None
         if status is Status.TIMED_OUT:
             cause = f"over the time limit of {limit:.3g} s"
+        seconds = outcome.wall_seconds
+        if self.budget.reported is not None:
+            seconds = run.reported_time or (cost if timed else None) or seconds
+        self.budget.charge(seconds)
         return Measurement(
             look,
             number,
@@ -147,8 +153,8 @@ class Runner:
             None if cost is None else float(cost),
             run.answer if status is Status.DONE else None,
             cause,
-            outcome.wall_seconds,
-            self.budget.spent(),
+            seconds,
+            self.budget.elapsed(),
         )
 
     def _check_range(self, run: Measurement) -> None:

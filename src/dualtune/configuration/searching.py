@@ -53,12 +53,11 @@ class Searching:
     def run(self) -> Configuration:
         """Search until the budget's share is spent, and return the choice."""
         runner, budget = self._runner, self._runner.budget
-        self._begun, self._told_before = budget.spent(), self._told
         self._end, checked = math.inf, -math.inf
         with threadpool_limits(1):
             while True:
-                if budget.spent() - checked > _SECONDS_BETWEEN_REPORTS or not self._finished_one:
-                    self._end, checked = self._deadline(), budget.spent()
+                if budget.elapsed() - checked > _SECONDS_BETWEEN_REPORTS or not self._finished_one:
+                    self._end, checked = self._deadline(), budget.elapsed()
                     runner.report(self._stage())
                 while runner.running < runner.jobs and (trial := self._ask()):
                     draw = search_draw(self._setup, trial.draw)
@@ -102,7 +101,7 @@ class Searching:
         seconds = self._runner.budget.seconds
         if seconds is None or not self._confirm:
             return seconds or math.inf
-        earlier = self._record.looks[-1].search_seconds if self._record.looks else 0
+        earlier = self._record.looks[-1].seconds or 0 if self._record.looks else 0
         pair = self.pair_seconds(self._search.leader()[0])
         return seconds - self._plan.confirming_seconds(pair, seconds - earlier)
 
@@ -134,7 +133,7 @@ class Searching:
     def _batch(self) -> int:
         """How many runs to plan at once, so that planning stays cheap beside them."""
         budget, jobs = self._runner.budget, self._runner.jobs
-        if budget.seconds is None:
+        if budget.seconds is None or budget.reported is not None:
             return jobs  # and so the same seed gives the same search
         recent = self._record.measurements[-50:]
         seconds = sum(each.seconds for each in recent) / len(recent) + 0.001 if recent else math.inf
@@ -164,7 +163,9 @@ class Searching:
         self._finished_one |= measured and self._baseline in (None, run.configuration)
         cost = -run.cost if run.cost is not None and self._setup.terms.maximize else run.cost
         configuration = record.configurations[run.configuration]
-        search.tell(configuration, run.draw, cost, capped=cost is not None and run.status is not Status.DONE)
+        search.tell(
+            configuration, run.draw, cost, capped=cost is not None and run.status is not Status.DONE
+        )
         for wrong in self._referee.judge(run):
             if all(wrong.configuration != each.configuration for each in record.disqualified):
                 record.disqualified.append(wrong)

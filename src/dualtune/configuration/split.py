@@ -31,7 +31,9 @@ def fewest_pairs(delta: float) -> int:
     return math.ceil(math.log2(3 / delta))
 
 
-def distinct(instances: Sequence[Instance], duplicates: str | None) -> tuple[list[Instance], list[str]]:
+def distinct(
+    instances: Sequence[Instance], duplicates: str | None
+) -> tuple[list[Instance], list[str]]:
     """The instances that count, and a sentence on those that are identical."""
     if duplicates not in (None, "keep", "drop"):
         raise InputError(f"duplicates must be keep or drop, not {duplicates!r}")

@@ -132,7 +132,11 @@ def _unconfirmed(findings: Findings) -> list[str]:
         lines.append("So far, nothing has done better than the baseline.")
     elif gains and gains[-1] is not None:
         terms = record.setup.terms
-        size = f"{number(gains[-1], 2)} times as fast" if terms.timed else f"better by {_amount(gains[-1], terms)}"
+        size = (
+            f"{number(gains[-1], 2)} times as fast"
+            if terms.timed
+            else f"better by {_amount(gains[-1], terms)}"
+        )
         lines.append(f"The search estimates that it is {size}, and such estimates run high.")
     return lines
 
@@ -159,7 +163,9 @@ def _headline(findings: Findings, certificate: Certificate, against: Against) ->
         verb = f"make{s} a typical run" if typical == "run" else f"solve{s} a typical {typical}"
         return f"{these} {verb} {against.speedup:.1f} times faster."
     gain = abs(against.mean - certificate.costs.mean())
-    share = f" ({gain / against.mean:.0%})" if against.mean > 0 and gain >= against.mean / 100 else ""
+    share = (
+        f" ({gain / against.mean:.0%})" if against.mean > 0 and gain >= against.mean / 100 else ""
+    )
     verb = "raise" if terms.maximize else "lower"
     return f"{these} {verb}{s} the mean {terms.quantity} by {_amount(gain, terms)}{share}."
 
@@ -169,7 +175,9 @@ def _proven(findings: Findings, certificate: Certificate, against: Against) -> l
     terms, claims = record.setup.terms, []
     new = "runs" if record.setup.over_seeds else f"new {terms.instance}s"
     if terms.timed and (against.speedup_at_least or 0) >= 1.01:
-        claims.append(f"typically at least {rounded_down(against.speedup_at_least or 0, 3)} times faster")
+        claims.append(
+            f"typically at least {rounded_down(against.speedup_at_least or 0, 3)} times faster"
+        )
     if (against.wins_at_least or 0) > 0.5:
         tied = len(certificate.pairs) > certificate.wins + certificate.losses or not terms.timed
         claims.append(
@@ -203,7 +211,9 @@ def _why_not(findings: Findings, certificate: Certificate) -> str:
         return "The sample shows no gain in the mean, so more runs are unlikely to prove one."
     if paired.wins_at_least(certificate.wins, certificate.losses, certificate.level) > 0.5:
         return "They win more often than not, but they failed where the baseline did not."
-    needed = [paired.instances_for_wins(certificate.wins, certificate.losses, size, certificate.level)]
+    needed = [
+        paired.instances_for_wins(certificate.wins, certificate.losses, size, certificate.level)
+    ]
     needed.append(_pairs_for_mean(findings, certificate))
     if not any(needed):
         return f"They lose as often as they win. {_mean_unproven(findings, certificate)}"

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from dualtune.report import figures, tables
-from dualtune.report.files import check_suffix, replacing
 from dualtune.report.marks import result_marks
 from dualtune.report.templates import render
+from dualtune.storage.files import check_suffix, replacing
 from dualtune.study import summary
 from dualtune.study.result import Result, Source, Study, data_of
 

@@ -10,7 +10,7 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dualtune.report.files import replacing
+from dualtune.storage.files import replacing
 
 _INK = "#39424c"
 _STYLE = {

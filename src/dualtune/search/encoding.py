@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dualtune.search.history import Floats, Indices
 from dualtune.space.parameters import Choice, Configuration, Parameter, Range
@@ -68,11 +69,11 @@ class Encoding:
         spare = point
         for fallback in self.origin, self._defaults, rng.random(self.size):
             spare = np.where(np.isnan(spare), fallback, spare)
-        bounded = [i for i in np.flatnonzero(self.optional & ~np.isnan(point))]
+        bounded = np.flatnonzero(self.optional & ~np.isnan(point)).tolist()
         named = {self.parameters[i].name: float(spare[i]) for i in [*self._dependent, *bounded]}
         return self.space.completed(values, named)
 
-    def changed(self, points: Floats) -> Floats:
+    def changed(self, points: Floats) -> NDArray[np.bool_]:
         """Which positions differ from the baseline's."""
         return (points != self.origin) & ~(np.isnan(points) & np.isnan(self.origin))
 

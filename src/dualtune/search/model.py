@@ -36,9 +36,9 @@ class Observations(NamedTuple):
     @classmethod
     def of(cls, configuration: Indices, draw: Indices, score: Floats) -> "Observations":
         size, draws = configuration.max() + 1, draw.max() + 1
-        counts = np.bincount(configuration * draws + draw, minlength=size * draws)
-        counts = counts.reshape(size, draws).astype(np.float64)
-        draw_sums = np.bincount(draw, score, draws)
+        cells = np.bincount(configuration * draws + draw, minlength=size * draws)
+        counts = cells.reshape(size, draws).astype(np.float64)
+        draw_sums = np.bincount(draw, score, draws).astype(np.float64)
         shares = counts / (counts.sum(axis=0) + _RIDGE)
         covariance = _inverse(_factor(np.diag(counts.sum(axis=1)) - shares @ counts.T))
         scores = covariance @ (np.bincount(configuration, score) - shares @ draw_sums)

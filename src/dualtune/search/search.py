@@ -22,8 +22,20 @@ from dualtune.search.model import sampled
 from dualtune.space.parameters import Configuration
 from dualtune.space.space import Space
 
-P = dict(finals=0.8, pen=0.01, pennoise=0.08, cand=160, spread=1.0, cap0=0.25, cap1=1.5, lead=0.5,
-         draws=1.2, rand=0.1, init=1.0, gens=1)
+P = dict(  # noqa: C408
+    finals=0.8,
+    pen=0.01,
+    pennoise=0.08,
+    cand=160,
+    spread=1.0,
+    cap0=0.25,
+    cap1=1.5,
+    lead=0.5,
+    draws=1.2,
+    rand=0.1,
+    init=1.0,
+    gens=1,
+)
 _BASELINE_RUNS = 3
 _MOST_PROPOSALS = 48
 
@@ -44,7 +56,7 @@ class _Entry:
 
 
 class Search:
-    """`draws` is the number of different draws that exist, and `timed` says that costs are times."""
+    """`draws` is how many different draws exist, and `timed` says that costs are times."""
 
     def __init__(
         self,
@@ -157,7 +169,9 @@ class Search:
         ]
         if encoding.baseline is None:
             opening = [encoding.space.completed(start, {}) for start in starts]
-            opening.append(encoding.configuration(encoding.snapped(np.full(encoding.size, 0.5)), rng))
+            opening.append(
+                encoding.configuration(encoding.snapped(np.full(encoding.size, 0.5)), rng)
+            )
         if not starts:
             count = int(P["init"] * min(2 + encoding.size // 2, 4 if self._timed else 8))
             opening += [encoding.space.sample(rng) for _ in range(count)]
@@ -233,13 +247,17 @@ class Search:
         first = np.vstack(
             [
                 moves.mutated(some(good, size, 0.5), model.relevance, encoding, rng),
-                moves.crossed(some(good, size // 4, 0.6), some(good, size // 4, 0.15), encoding, rng),
+                moves.crossed(
+                    some(good, size // 4, 0.6), some(good, size // 4, 0.15), encoding, rng
+                ),
             ]
         )
         points = first
         for _ in range(int(P["gens"])):
             points = points[np.argsort(model.mean(points) + self._penalty(points))]
-            mixed = moves.crossed(some(points, size // 4, 0.3), some(points, size // 4, 0.05), encoding, rng)
+            mixed = moves.crossed(
+                some(points, size // 4, 0.3), some(points, size // 4, 0.05), encoding, rng
+            )
             further = moves.mutated(some(points, size // 4, 0.2), model.relevance, encoding, rng)
             points = np.vstack([mixed, further, points[: size // 4]])
         anywhere = encoding.snapped(rng.random((int(size * P["rand"]), encoding.size)))
@@ -266,7 +284,9 @@ class Search:
             if not len(better):
                 break
             undone = options[better[: (len(better) + 1) // 2]]
-            point = np.where(self._encoding.changed(undone).all(axis=0), point, self._encoding.origin)
+            point = np.where(
+                self._encoding.changed(undone).all(axis=0), point, self._encoding.origin
+            )
         return point
 
     def _thompson(
@@ -375,7 +395,9 @@ class Search:
 
     def _gain(self, number: int, other: int | None) -> float | None:
         means = self._estimates.means
-        return self._in_units(means[other] - means[number]) if {number, other} <= means.keys() else None
+        if other is None or not {number, other} <= means.keys():
+            return None
+        return self._in_units(means[other] - means[number])
 
     def _in_units(self, score: float) -> float:
         """A difference of scores as a ratio of times, or as a difference of other costs."""

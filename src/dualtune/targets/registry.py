@@ -49,13 +49,16 @@ def own_target(name: str) -> Any:
     return Function(found)
 
 
-def as_target(options: Any, space: Any = None, baseline: Any = None) -> Target:
-    if isinstance(options, Target):
-        return options
+def target_class_of(options: Any) -> type[Target]:
     for kind in type(options).__mro__:
         if kind.__module__.startswith("dualtune.") and kind.__name__ in _BY_OPTIONS:
-            make = resolve_name(f"{__package__}.{_BY_OPTIONS[kind.__name__]}")
-            return make(options, space, baseline)
+            return resolve_name(f"{__package__}.{_BY_OPTIONS[kind.__name__]}")
     raise InputError(
         f"the target must be an object such as Highs() or Function(...), not {options!r}"
     )
+
+
+def as_target(options: Any, space: Any = None, baseline: Any = None) -> Target:
+    if isinstance(options, Target):
+        return options
+    return target_class_of(options)(options, space, baseline)

@@ -1,0 +1,10 @@
+from dualtune.cli import configuring
+from dualtune.cli.parsing import Parser
+
+
+def run(parser: Parser, words: list[str]) -> None:
+    configuring.add_arguments(parser)
+    parser.add_argument(
+        "--test", metavar="INPUT", nargs="+", help="confirm on these (default: part of the input)"
+    )
+    configuring.run(parser, words)

@@ -1,0 +1,80 @@
+"""What `configure` and `compare` share: their flags, the progress bar and the output."""
+
+import argparse
+import shlex
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from dualtune.cli.output import show
+from dualtune.cli.parsing import Parser, add_options, build
+from dualtune.configuration.job import Request, job_of
+from dualtune.configuration.pipeline import complete
+from dualtune.configuration.result import as_json, findings_of
+from dualtune.report.configuration.progress import budget_bar
+from dualtune.targets.protocol import Target
+from dualtune.targets.registry import TARGETS, own_target, target_class, target_class_of
+from dualtune.workers.pool import Resources
+
+
+def add_arguments(parser: Parser) -> None:
+    add = parser.add_argument
+    add("target", metavar="TARGET", help=f"one of {', '.join(TARGETS)}, or your own module:object")
+    add("inputs", metavar="INPUT", nargs="+", help="files or folders")
+    add("--budget", metavar="TIME", help="for the whole command, such as 90, 45s, 10m or 2h")
+    add("--runs", type=int, metavar="N", help="a number of runs, in place of --budget")
+    add("--out", type=Path, metavar="DIR", help="keep the result here; the same command resumes")
+    add("--space", type=Path, metavar="FILE", help="the parameters and their values")
+    add("--baseline", type=Path, metavar="FILE", help="the settings in use today")
+    add("--time-limit", type=float, metavar="SECONDS", help="for each run")
+    add(
+        "--value-range",
+        type=float,
+        nargs=2,
+        metavar=("LO", "HI"),
+        help="the least and the greatest cost, where it is not a time",
+    )
+    add("--delta", type=float, default=0.01, help="chance that a bound is wrong (default: 0.01)")
+    add("--jobs", type=int, metavar="N", help="workers (default: all cores)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
+    add("--duplicates", choices=["keep", "drop"], help="what to do with identical instances")
+
+
+def run(parser: Parser, words: list[str]) -> None:
+    arguments, target = _parsed(parser, words)
+    own = {each.name for each in fields(Request)}
+    request = Request(
+        **{name: value for name, value in vars(arguments).items() if name in own - {"target"}},
+        target=target,
+        resources=Resources(jobs=arguments.jobs, scheduler=arguments.scheduler),
+    )
+    job = job_of(request, parser.started)
+    job.record.command = f"{parser.prog} {shlex.join(words)}"
+    with budget_bar() as progress:
+        result = complete(job, progress)
+    show(arguments, as_json(result), result.summary())
+    if findings_of(result).look is None:
+        raise KeyboardInterrupt
+
+
+def _parsed(parser: Parser, words: list[str]) -> tuple[argparse.Namespace, Any]:
+    """The arguments, and the target's options with the values of their flags."""
+    name = parser.first_positional(words, lambda word: word in TARGETS or ":" in word)
+    if name is None:
+        name = parser.parse_intermixed_args(words).target  # prints the help, or what is missing
+    parser.help_command += f" {name}"
+    settled: dict[str, Any] = {}
+    if ":" in name:
+        found = own_target(name)
+        if isinstance(found, Target):
+            return parser.parse_intermixed_args(words), found
+        settled = {each.name: getattr(found, each.name) for each in fields(found) if each.init}
+        kind, omitted = type(found), target_class_of(found).omitted_flags
+    else:
+        kind, omitted = target_class(name).options, target_class(name).omitted_flags
+    omitted = (*omitted, "value_range")
+    add_options(parser, name.replace("%", "%%"), kind, settled, omitted)
+    arguments = parser.parse_intermixed_args(words)
+    if arguments.value_range and "value_range" in settled:
+        settled["value_range"] = tuple(arguments.value_range)
+    return arguments, build(kind, arguments, settled, omitted)
