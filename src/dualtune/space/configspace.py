@@ -59,7 +59,9 @@ def read(text: str, suffix: str) -> Space:
             if suffix == ".json":
                 space = ConfigurationSpace.from_json(io.StringIO(text))
             elif suffix in (".yaml", ".yml"):
-                space = ConfigurationSpace.from_yaml(io.StringIO(text))
+                # It writes this tag in a ForbiddenInClause, and cannot read it back.
+                plain = text.replace("!!python/tuple", "")
+                space = ConfigurationSpace.from_yaml(io.StringIO(plain))
             else:
                 space = _read_pcs(text)
     except InputError:
