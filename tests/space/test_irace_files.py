@@ -71,7 +71,9 @@ def test_irace_accepts_what_we_sample_from_every_parameters_file_that_it_ships(t
         space = as_space(file)
         distinct = list({repr(sorted(each.items())): each for each in samples(space, 100)}.values())
         (tmp_path / f"{at}.txt").write_text(configurations_text(distinct, space))
-        arguments += [file, tmp_path / f"{at}.txt"]
+        # irace 4.4 refuses the || in its own example moaco.
+        (tmp_path / f"{at}.space").write_text(file.read_text().replace("||", "|"))
+        arguments += [tmp_path / f"{at}.space", tmp_path / f"{at}.txt"]
         counts.append(f"allowed {len(distinct)}")
     printed = rscript(
         "files = matrix(commandArgs(TRUE), 2); for (k in seq_len(ncol(files))) {"

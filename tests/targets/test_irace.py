@@ -19,7 +19,7 @@ def load(tmp_path):
     def load(lines="", runner=RECORD):
         script(tmp_path / "target-runner", runner)
         (tmp_path / "parameters.txt").write_text(
-            'mode "" c ("-a 1 -b", "-c")\nrate "--rate=" r (0, 1)\nn "-n " i (1, 9) | mode == "-c"\n'
+            'mode "" c ("-a 1 -b", "-c")\nrate "--rate=" r (0, 1)\nn "-n " i (1, 9) | mode == "-c"'
         )
         (tmp_path / "first.txt").write_text('mode rate n\n"-a 1 -b" 0.0001 NA\n-c 1 2\n')
         (tmp_path / "list.txt").write_text("# two\none --size 'a b'\n\n  two # last\n")
