@@ -1,5 +1,6 @@
 """One run of a program: its arguments, its cost, its limits and what it leaves behind."""
 
+import gzip
 import math
 import shlex
 import subprocess
@@ -214,6 +215,15 @@ def test_a_changed_script_changes_the_identity(tmp_path):
     before = as_target(command, SPACE).identity()
     script(tmp_path / "solver", "exit 1")
     assert as_target(command, SPACE).identity() != before
+
+
+def test_an_instance_may_be_an_archive_and_a_compressed_copy_is_the_same_instance(tmp_path):
+    contents = {"a.zip": b"x", "b.gz": gzip.compress(b"x"), "c.tar.gz": b"y"}
+    for name, content in contents.items():
+        (tmp_path / name).write_bytes(content)
+    target = as_target(Command("true {options} {instance}"), SPACE)
+    a, b, c = target.instances([tmp_path / name for name in contents], [])
+    assert a.fingerprint == b.fingerprint != c.fingerprint
 
 
 def test_a_worker_loads_these_targets_without_heavy_libraries():

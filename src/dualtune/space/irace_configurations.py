@@ -18,7 +18,8 @@ def read_configurations(text: str, space: Space) -> list[Configuration]:
     if len(rows) < 2:
         raise InputError("needs a row of parameter names, and a row of values below it")
     names = rows[0][1]
-    if unknown := [name for name in names if name not in (*space.parameters, *_BOOKKEEPING)]:
+    known = {*space.parameters, *_BOOKKEEPING}
+    if unknown := [name for name in names if name not in known]:
         raise InputError(
             f"line {rows[0][0]}: no parameter is named {listing(unknown)}; the first row must "
             "hold the names, with spaces between them"

@@ -19,8 +19,15 @@ from dualtune.space.loading import MOST_BYTES, as_space
 from dualtune.space.parameters import Configuration, Value
 from dualtune.space.spelling import finite_number, spelled
 from dualtune.targets.command_line import OTHER_OPTIONS, CommandLine, filled, split
-from dualtune.targets.program import Execution, Limits, check_platform, code_fingerprints, execute
-from dualtune.targets.protocol import Run, Target, Terms
+from dualtune.targets.program import (
+    Execution,
+    Limits,
+    check_platform,
+    code_fingerprints,
+    execute,
+    file_instances,
+)
+from dualtune.targets.protocol import Instance, Run, Target, Terms
 from dualtune.workers.outcome import Status
 
 _SHELL_SIGNS = ("|", "||", "&", "&&", ";", "<", ">", ">>", "2>", "2>&1", ">/dev/null")
@@ -121,6 +128,9 @@ class CommandTarget(Target):
 
     def identity(self) -> dict[str, Any]:
         return {**vars(self.command), "run": self.template, "ok": self.ok, "code": self.code}
+
+    def instances(self, files: Sequence[Path], objects: Sequence[Any]) -> list[Instance]:
+        return file_instances(files, objects)
 
     def run(self, configuration: Configuration, instance: Any, seed: int, limit: float) -> Run:
         command, timed = self.command, self.terms.timed

@@ -19,8 +19,16 @@ from dualtune.space.loading import MOST_BYTES, as_space
 from dualtune.space.parameters import Configuration, Value
 from dualtune.space.spelling import finite_number, spelled
 from dualtune.targets.command_line import filled, split
-from dualtune.targets.program import Execution, Limits, check_platform, code_fingerprints, execute
-from dualtune.targets.protocol import Instance, Run, Scenario, Target, Terms, file_fingerprint
+from dualtune.targets.program import (
+    Execution,
+    Limits,
+    check_platform,
+    code_fingerprints,
+    content_hash,
+    execute,
+    file_instances,
+)
+from dualtune.targets.protocol import Instance, Run, Scenario, Target, Terms
 from dualtune.text import listing
 from dualtune.workers.outcome import Status
 
@@ -100,7 +108,7 @@ class IraceTarget(Target):
     def instances(self, files: Sequence[Path], objects: Sequence[Any]) -> list[Instance]:
         return [
             each._replace(content=_Listed(_number_for(each.fingerprint), [str(each.content)]))
-            for each in super().instances(files, objects)
+            for each in file_instances(files, objects)
         ]
 
     def run(self, configuration: Configuration, instance: Any, seed: int, limit: float) -> Run:
@@ -221,7 +229,7 @@ class IraceTarget(Target):
     def _fingerprint(self, words: list[str]) -> str:
         paths = [self.folder / word for word in words]
         parts = [
-            file_fingerprint(path) if os.path.isfile(path) else word.removeprefix(f"{self.home}/")
+            content_hash(path) if os.path.isfile(path) else word.removeprefix(f"{self.home}/")
             for word, path in zip(words, paths, strict=True)
         ]
         if len(words) == 1 and os.path.isfile(paths[0]):

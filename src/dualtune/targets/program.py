@@ -1,5 +1,6 @@
 """Run a program once, without a shell, within limits of time and memory."""
 
+import hashlib
 import math
 import os
 import selectors
@@ -16,8 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from dualtune.errors import InputError
+from dualtune.formats.opening import uncompressed
 from dualtune.targets.descendants import Descendants, adopting_orphans
-from dualtune.targets.protocol import Run, file_fingerprint
+from dualtune.targets.protocol import Instance, Run, file_fingerprint
 from dualtune.text import printable
 from dualtune.workers.outcome import Status
 
@@ -92,10 +94,28 @@ def check_platform() -> None:
         raise InputError("running a program needs Linux or macOS; on Windows, use WSL")
 
 
+def content_hash(path: Path) -> str:
+    """The program reads its files itself, so they may be archives that dualtune cannot open."""
+    if uncompressed(path) != path:
+        with suppress(InputError):
+            return file_fingerprint(path)
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def file_instances(files: Sequence[Path], objects: Sequence[Any]) -> list[Instance]:
+    if objects:
+        raise InputError(f"a program takes files, not a {type(objects[0]).__name__}")
+    return [Instance(str(path), content_hash(path), path.absolute()) for path in files]
+
+
 def code_fingerprints(words: Sequence[str], folder: Path) -> list[str]:
     """Hashes of the files that a command names, so that a changed script starts a new study."""
     paths = [folder / word for word in words]
-    return [file_fingerprint(path)[:16] for path in paths if os.path.isfile(path)]
+    return [content_hash(path)[:16] for path in paths if os.path.isfile(path)]
 
 
 def execute(
