@@ -154,3 +154,12 @@ def test_code_that_cannot_be_traced_is_pointed_to_configure_which_runs_it():
 def test_bad_input_names_its_cause(make, cause):
     with pytest.raises(InputError, match=cause):
         make()
+
+
+def test_configure_beats_ward_on_wine_and_its_estimator_needs_no_labels():
+    space = {"scaling": ["none", "standard"], "rule": ["ward", "single"]}
+    options = Linkage(subsample=60, draws=60)
+    result = dualtune.configure(options, [WINE], runs=120, space=space, jobs=1)
+    assert (result.verdict, result.configuration) == ("switch", {"scaling": "standard"})
+    assert error(WINE[1], result.estimator().fit_predict(WINE[0])) == pytest.approx(13 / 178)
+    assert result.estimator(5).n_clusters == 5

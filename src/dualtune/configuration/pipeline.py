@@ -133,6 +133,7 @@ def _write_settings(target: Target, record: Record, folder: Path | None) -> None
         "text": text,
         "path": str(path) if folder else None,
         "usage": target.usage(choice, str(path)),
+        "estimator": target.estimator(choice),
     }
     if folder:
         with replacing(path) as draft:

@@ -7,6 +7,7 @@ from dualtune.configuration import summary
 from dualtune.configuration.certificate import Against
 from dualtune.configuration.findings import Findings
 from dualtune.configuration.record import Record
+from dualtune.errors import InputError
 from dualtune.space.parameters import Configuration
 from dualtune.workers.outcome import Status
 
@@ -42,6 +43,22 @@ class Configured:
         answer, settings = summary.answer(self._findings), summary.settings(self._findings)
         parts = [answer, settings, self.notes, self.assumptions]
         return "\n\n".join("\n".join(part) for part in parts if part)
+
+    def estimator(self, n_clusters: int | None = None) -> Any:
+        """The chosen clustering as a `LinkageClustering`, ready to fit. It is for `Linkage` only.
+
+        Args:
+            n_clusters: How many clusters to find. By default, as many as in the runs.
+        """
+        arguments = self._findings.record.output.get("estimator")
+        if arguments is None:
+            raise InputError(f"only linkage has an estimator, and this result is of {self.target}")
+        if n_clusters is None and arguments["n_clusters"] is None:
+            raise InputError("the data sets differ in their number of classes: give n_clusters")
+        from dualtune.families.linkage.estimator import LinkageClustering  # needs scikit-learn
+
+        given = {} if n_clusters is None else {"n_clusters": n_clusters}
+        return LinkageClustering(**arguments | given)
 
 
 def result_of(record: Record) -> Configured:

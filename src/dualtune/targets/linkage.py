@@ -155,11 +155,16 @@ class LinkageTarget(FamilyTarget):
     def settings_text(self, configuration: Configuration) -> str:
         return json.dumps(_arguments(configuration), indent=2) + "\n"
 
+    def estimator(self, configuration: Configuration) -> dict[str, Any]:
+        count = max(self.counts) if len(self.counts) == 1 else None
+        return {"n_clusters": count, **_arguments(configuration)}
+
     def usage(self, configuration: Configuration, path: str) -> str:
-        arguments = ", ".join(f"{key}={each!r}" for key, each in _arguments(configuration).items())
-        count = max(self.counts) if len(self.counts) == 1 else "n_clusters"
+        arguments = self.estimator(configuration)
+        count = arguments.pop("n_clusters") or "n_clusters"
+        listed = ", ".join(f"{name}={value!r}" for name, value in arguments.items())
         return (
-            f"model = dualtune.LinkageClustering({count}, {arguments})\n"
+            f"model = dualtune.LinkageClustering({count}, {listed})\n"
             "labels = model.fit_predict(points)"
         )
 

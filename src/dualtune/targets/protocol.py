@@ -139,6 +139,10 @@ class Target(ABC):
         """The lines of code, or the command, that load the settings file at `path`."""
         return f"configuration = json.loads(pathlib.Path({path!r}).read_text())"
 
+    def estimator(self, configuration: Configuration) -> dict[str, Any] | None:
+        """The arguments of a `LinkageClustering` that runs the configuration, if one does."""
+        return None
+
     def illustration(self, configuration: Configuration, instance: Any) -> dict[str, Any] | None:
         """JSON data, with a `kind`, from which the page draws what a run makes of an instance."""
         return None

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
-from scipy.sparse import csr_array
 
 from dualtune.formats.labels import NOISE
 from dualtune.piecewise.dual import Floats
@@ -28,7 +27,7 @@ def refined(distances: Floats, clusters: Integers) -> Integers:
     squares, points = (distances / (distances.max() or 1.0)) ** 2, np.arange(len(clusters))
     count = clusters.max() + 1
     for _ in range(_MOST_ROUNDS):
-        shares = csr_array((1 / np.bincount(clusters)[clusters], (clusters, points)))
+        shares = (clusters == np.arange(count)[:, None]) / np.bincount(clusters)[:, None]
         means = shares @ squares
         # The mean square distance to a cluster's members, less its variance, is that to its centre.
         to_centres = means - (shares * means).sum(axis=1)[:, None] / 2
