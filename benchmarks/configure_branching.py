@@ -64,13 +64,17 @@ def main():
             r = grid(seen, 2 * seconds)
         sizes = mean_size(unseen), mean_size(unseen, r=r), mean_size(unseen, **result.configuration)
         rows.append([*sizes, seconds])
-        print(f"seed {seed}: {np.round(rows[-1], 1)}, r = {r:.3f}, {result.configuration}", flush=True)
+        print(
+            f"seed {seed}: {np.round(rows[-1], 1)}, r = {r:.3f}, {result.configuration}", flush=True
+        )
     default, theirs, ours, seconds = np.array(rows).T
     gaps = ours - theirs
     print(f"default {default.mean():.1f}")
     print(f"grid {theirs.mean():.1f} after {2 * seconds.mean():.1f} CPU seconds")
     print(f"configure {ours.mean():.1f} after {seconds.mean():.1f} CPU seconds")
-    print(f"difference {gaps.mean():+.1f} ± {gaps.std(ddof=1) / len(gaps) ** 0.5:.1f} (standard error)")
+    print(
+        f"difference {gaps.mean():+.1f} ± {gaps.std(ddof=1) / len(gaps) ** 0.5:.1f} (standard error)"
+    )
 
 
 if __name__ == "__main__":

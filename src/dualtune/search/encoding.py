@@ -73,6 +73,11 @@ class Encoding:
         named = {self.parameters[i].name: float(spare[i]) for i in [*self._dependent, *bounded]}
         return self.space.completed(values, named)
 
+    def sample(self, rng: np.random.Generator) -> Configuration:
+        """A random configuration, with the baseline's settings that lie outside the space."""
+        baseline, names = self.baseline or {}, self.space.parameters
+        return {k: v for k, v in baseline.items() if k not in names} | self.space.sample(rng)
+
     def changed(self, points: Floats) -> NDArray[np.bool_]:
         """Which positions differ from the baseline's."""
         return (points != self.origin) & ~(np.isnan(points) & np.isnan(self.origin))

@@ -174,7 +174,7 @@ class Search:
             )
         if not starts:
             count = int(P["init"] * min(2 + encoding.size // 2, 4 if self._timed else 8))
-            opening += [encoding.space.sample(rng) for _ in range(count)]
+            opening += [encoding.sample(rng) for _ in range(count)]
         return [self._history.number(each) for each in opening if each is not None]
 
     def _measured(self, number: int) -> bool:
@@ -195,7 +195,7 @@ class Search:
         if self._agenda:
             return
         if not len(history):
-            self._agenda.append(_Entry(history.number(self._encoding.space.sample(self._rng)), 1))
+            self._agenda.append(_Entry(history.number(self._encoding.sample(self._rng)), 1))
         elif progress < P["finals"]:
             self._explore(progress, batch)
         else:
@@ -234,7 +234,7 @@ class Search:
         count = min(batch, _MOST_PROPOSALS)
         numbers = self._thompson(rivals, points, count, P["spread"])
         if len(numbers) < count:  # a small space is nearly used up
-            numbers += [history.number(self._encoding.space.sample(rng)) for _ in range(count)]
+            numbers += [history.number(self._encoding.sample(rng)) for _ in range(count)]
         self._agenda.extend(_Entry(number, 1 + batch // 10) for number in numbers)
 
     def _candidates(self, rivals: list[int]) -> Floats:
