@@ -78,6 +78,8 @@ def job_of(request: Request, started: float) -> Job:
     instances, test, remarks = _sample(target, request, scenario, folder)
     divided = split(instances, test, int(request.seed), search=searches)
     limit = limit or (scenario and scenario.time_limit) or target.time_limit
+    if target.needs_time_limit and not (limit and math.isfinite(limit)):
+        raise InputError(f"{target.name} is told how long it may run, so give --time-limit")
     resources = request.resources
     if scenario and resources == Resources():
         resources = Resources(jobs=scenario.jobs)

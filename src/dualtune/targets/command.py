@@ -121,6 +121,7 @@ class CommandTarget(Target):
         self.space = as_space(space)
         self.command_line = CommandLine(self.space, options.switch)
         self.terms = _terms(options)
+        self.needs_time_limit = "{limit}" in options.run and not self.terms.timed
         self.baseline = self.space.active(self.command_line.silent() | self.space.defaults())
         if baseline is not None:
             given = baseline if isinstance(baseline, Mapping) else Path(baseline)
@@ -135,8 +136,6 @@ class CommandTarget(Target):
     def run(self, configuration: Configuration, instance: Any, seed: int, limit: float) -> Run:
         command, timed = self.command, self.terms.timed
         told = "{limit}" in command.run
-        if told and not timed and math.isinf(limit):
-            return Run(Status.FAILED, cause="the command holds {limit}, so give --time-limit")
         # Many solvers take only whole seconds. We stop them at the fraction ourselves.
         bound = math.ceil(min(limit, _NO_LIMIT)) if timed else limit
         arguments = filled(

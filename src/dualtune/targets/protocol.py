@@ -85,6 +85,7 @@ class Target(ABC):
     most_changes: int | None = None  # that the choice may make to the baseline
     notes: Sequence[str] = ()  # sentences for the result, such as on what was read
     time_limit: float | None = None  # the baseline's own, which holds unless the user gives one
+    needs_time_limit = False  # the limit is an input that decides the cost, so none may be guessed
 
     @abstractmethod
     def __init__(self, options: Any, space: Any = None, baseline: Any = None) -> None:
