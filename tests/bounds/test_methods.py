@@ -96,7 +96,7 @@ def test_max_pieces_says_that_it_is_a_baseline():
 
 
 def test_worst_case_takes_the_family_at_its_word_unless_a_dual_disproves_it():
-    sample = Sample.shuffled(noisy_cliffs(30), (0, 1), False, 0)
+    sample = Sample.of(noisy_cliffs(30), (0, 1), False, 0)
 
     def epsilon(method="worst-case", **bound):
         return certify_sample(replace(sample, **bound), delta=0.01, method=method).epsilon

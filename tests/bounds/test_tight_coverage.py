@@ -9,6 +9,7 @@ import pytest
 from scipy.stats import binom
 
 from dualtune import Steps, Study
+from dualtune.bounds.certificate import evidence
 from dualtune.families.protocol import Terms
 from dualtune.study.data import Record, StudyData
 from dualtune.study.result import certify_study, data_of
@@ -53,7 +54,9 @@ def test_all_claims_on_two_equal_configurations_hold_together(method, maximize):
     for _ in range(300):
         rows = 1.0 * rng.integers(2, size=(40, 2))
         found = certified(rows, delta, method, maximize, {"usual": 1.5})
-        bands = [found._band.lower, found._band.upper] if found._band else []
+        bands = (
+            [evidence(found).band.lower, evidence(found).band.upper] if evidence(found).band else []
+        )
         lower, upper = bands or np.array([found.lower, found.upper])
         wrong.append(lower.max() > 0.5 or upper.min() < 0.5 or found.against.gain_at_least > 0)
     assert delta / 5 < np.mean(wrong) <= delta

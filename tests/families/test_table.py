@@ -242,7 +242,10 @@ def test_the_upper_end_of_a_range_keeps_the_value_that_the_table_gives_it():
     family = Table(value_range=(0, 1), interval=(0, 0.5), default=0.5)
     steps = Steps([0, 0.25, 0.5, 1], [0.5, 1, 0])
     result = dualtune.tune(family, [(name, steps) for name in range(100)], jobs=1)
-    assert (result.parameter, result.mean) == (0.5, 0) and "Use r = 0.5," in result.summary()
+    assert (result.parameter, result.mean) == (
+        0.5,
+        0,
+    ) and "Keep the default (r = 0.5)" in result.summary()
     assert replay(data_of(result.study)).best == 0.5
     inner = result.study.certify(at=0.125)
     assert inner.against.gain_at_least <= -0.5 and inner.excess_at_most >= 0.5

@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -60,7 +62,7 @@ def test_users_text_stays_text_in_the_page_and_its_plots(hostile):
     page = Page(hostile / "report.html")
     assert "script" not in page.tags
     assert all(address.startswith("data:") for address in page.addresses)
-    for text in [*NAMES, f"dualtune tune '{SCRIPT}'", r"\x1b[2J[red]lost", "expected </h1> on"]:
+    for text in [*NAMES, f"dualtune tune '{SCRIPT}'", r"\x1b[2J[red]lost", "mean </h1> of"]:
         assert text in page.text
     for text in [SCRIPT, "=1+1", r"$\frac$", "($ or $_)"]:
         assert text in page.plots[1]
@@ -85,7 +87,7 @@ def test_in_chromium_every_plot_shows_and_nothing_runs_or_overflows(hostile, tmp
     (tmp_path / "probe.html").write_text(f"""{frames}<script>onload = () => {{
         const seen = [...document.querySelectorAll("iframe")].map(frame => {{
             const page = frame.contentDocument, root = page.documentElement;
-            page.querySelector("details").open = true;
+            page.querySelectorAll("details").forEach(each => each.open = true);
             return {{
                 overflow: root.scrollWidth - root.clientWidth,
                 scripts: page.scripts.length,
@@ -118,7 +120,7 @@ def test_report_states_what_certify_states(cli, tmp_path):
     page = Page(tmp_path / "report.html")
     for line in cli.text("certify", tmp_path, *options).splitlines():
         assert line.removeprefix("- ") in page.text
-    assert "With r = 0.75, the expected cost on a new instance is between" in page.text
+    assert "Its expected cost on a new instance is between" in page.text
     assert "instance 200negative" in page.text  # the row of the failure
     assert "dualtune tune toy in" in page.text and " ".join(options) in page.text
     for label in ["95% band", "chosen: r = 0.75", "your value: r = 0.3", "usual: r = 0.1"]:
@@ -130,7 +132,11 @@ def test_a_maximised_quadratic_dual_without_a_default_gets_its_page(tmp_path):
     family = dualtune.Table(value_range=(0, 1), maximize=True)
     dualtune.write_page(dualtune.tune(family, [("only", dual)], jobs=1), tmp_path / "report.html")
     page = Page(tmp_path / "report.html")
-    assert "With r = 2," in page.text and "0.35" in page.text and "Higher is better" in page.text
+    assert (
+        "The best on the sample is r = 2." in page.text
+        and "0.35" in page.text
+        and "Higher is better" in page.text
+    )
     assert "Proven gain" not in page.text and "made from Python" in page.text
 
 
@@ -168,3 +174,26 @@ def test_a_studys_folder_gives_the_page_of_its_result(tmp_path):
     dualtune.write_page(result, tmp_path / "result.html")
     dualtune.write_page(tmp_path, tmp_path / "folder.html")
     assert Page(tmp_path / "folder.html").text == Page(tmp_path / "result.html").text
+
+
+def test_the_page_is_written_when_the_output_goes_to_a_closed_pipe(tmp_path):
+    (tmp_path / "in.csv").write_text("instance,configuration,value\na,x,1\na,y,2\n")
+    reading, writing = os.pipe()
+    os.close(reading)
+    words = "-m dualtune tune table in.csv --value-range 0 9 --jobs 1 --out study"
+    subprocess.run([sys.executable, *words.split()], cwd=tmp_path, stdout=writing, stderr=writing)
+    os.close(writing)
+    assert "configuration x" in Page(tmp_path / "study" / "report.html").text
+
+
+def test_a_page_goes_when_its_study_changes(tmp_path):
+    def page_outlasts(numbers, **options):
+        (tmp_path / "report.html").write_text("about the study as it was")
+        with ThreadPoolExecutor(1) as executor:
+            dualtune.tune(Threshold(), numbers, out=tmp_path, executor=executor, **options)
+        return (tmp_path / "report.html").exists()
+
+    page_outlasts([0.2, 0.3])
+    assert page_outlasts([0.2, 0.3])
+    assert not page_outlasts([0.2, 0.3, 0.4])
+    assert not page_outlasts([0.2, 0.3, 0.4], delta=0.1)

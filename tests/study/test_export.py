@@ -1,6 +1,7 @@
 import csv
 import io
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from toy import Threshold, changed
 
 import dualtune
+from dualtune.families.protocol import Hooks
 from dualtune.families.table.layout import guarded, unguarded
 from dualtune.study.export import write_table
 from dualtune.study.result import data_of
@@ -83,3 +85,30 @@ def test_output_never_replaces_the_study(cli, tmp_path, command):
     assert "must end in" in cli.error(command, tmp_path, "--out", tmp_path / "study.sqlite")
     assert len(dualtune.load(tmp_path).duals) == 2
     assert "no study here" in cli.error(command, tmp_path / "nowhere")
+
+
+def test_an_export_of_subsamples_keeps_its_caveat_and_stays_unfit_for_privacy(tmp_path):
+    rng = np.random.default_rng(0)
+    study = data_of(dualtune.tune(Threshold(), rng.random(5).tolist(), jobs=1))
+    stated = Hooks(dualtune.Linkage(subsample=5, draws=5)).terms()
+    terms = replace(study.terms, caveats=stated.caveats, unfit_for_privacy=stated.unfit_for_privacy)
+    study = replace(study, terms=terms, looks=2)
+    for _ in range(2):  # an export of an export says it all once more, and only once
+        again = _read_back(study, tmp_path, value_range=(0, 10))
+        assert again.assumptions[1:3] == list(stated.caveats) and len(again.assumptions) == 5
+        assert "look 2" in again.assumptions[3]
+        with pytest.raises(dualtune.InputError, match="with --subsample, one point"):
+            dualtune.tune_privately(again, 1)
+        study = data_of(again)
+
+
+def test_an_export_that_joins_a_stored_study_brings_its_conditions(tmp_path):
+    (tmp_path / "own.csv").write_text("instance,start,end,value\nown,0,1,3\n")
+    piloted = dualtune.tune(Threshold(cap=None), np.linspace(0.2, 0.8, 9).tolist(), jobs=1)
+    _read_back(data_of(piloted), tmp_path, value_range=(0, 99))
+    with ThreadPoolExecutor(1) as executor:
+        for inputs in (tmp_path / "own.csv", tmp_path):
+            family = dualtune.Table(value_range=(0, 99))
+            dualtune.tune(family, inputs, out=tmp_path / "study", executor=executor)
+    with pytest.raises(dualtune.InputError, match="chosen by a pilot"):
+        dualtune.tune_privately(tmp_path / "study", 1)

@@ -7,6 +7,7 @@ import pytest
 from toy import Threshold, changed
 
 from dualtune import InputError, Steps, Study, Table, Traced, certify, paper, tune
+from dualtune.bounds.certificate import evidence
 from dualtune.families.protocol import Complexity, Terms
 from dualtune.study.data import PENDING, Record, StudyData
 from dualtune.study.result import data_of
@@ -44,12 +45,13 @@ def test_a_late_comparator_costs_no_delta_and_gets_the_unpaired_gain(cli, tuned)
     assert found["against"] == {
         "parameter": 0.3,
         "mean": pytest.approx(np.mean([8 if x > 0.3 else 2 for x in NUMBERS[:200]])),
+        "wins_at_least": None,
         "gain_at_least": pytest.approx(there["lower"] - result.upper),
     }
     assert found["also_against"][0]["gain_at_least"] == result.against.gain_at_least
     text = cli.text("certify", folder, "--at", 0.9, "--against", 0.3)
-    assert text.startswith("This is about r = 0.9") and "Against your value (r = 0.3" in text
-    assert "Against usual (r = 0.1" in text
+    assert text.startswith("Switch to r = 0.9.") and "It beats your value (r = 0.3)" in text
+    assert "It beats usual (r = 0.1)" in text
 
 
 def test_naming_the_default_keeps_its_paired_bound(cli, tuned):
@@ -124,10 +126,20 @@ def test_configurations_go_by_name_and_each_is_one_cell():
     customary = {"the default": 0.5, "the old one": 3.5}
     study = study_of(duals, choices=("slow", "2", "Twin", "a\x1b[2J"), customary=customary)
     result = study.certify()
-    assert (result.parameter, result.interval, len(result._band.lower)) == ("2", None, 4)
-    assert [other.parameter for other in result._comparisons] == ["slow", "a\x1b[2J"]
-    assert result._json()["against"].keys() == {"parameter", "mean", "gain_at_least"}
-    assert result.summary().startswith("Use configuration 2.") and "\x1b" not in result.summary()
+    assert (result.parameter, result.interval, len(evidence(result).band.lower)) == ("2", None, 4)
+    assert [other.parameter for other in [result.against, *result.also_against]] == [
+        "slow",
+        "a\x1b[2J",
+    ]
+    assert result._json()["against"].keys() == {
+        "parameter",
+        "mean",
+        "gain_at_least",
+        "wins_at_least",
+    }
+    assert (
+        result.summary().startswith("Switch to configuration 2.") and "\x1b" not in result.summary()
+    )
     named = study.certify(at=" twin", against=2)
     assert (named.parameter, named.against.parameter, named.mean) == ("Twin", "2", 2)
     with pytest.raises(InputError, match="no configuration is named '1'"):
@@ -145,18 +157,18 @@ def test_a_clear_winner_among_configurations_is_proven_best(maximize, best):
 def test_each_customary_value_takes_a_share_of_delta():
     duals = [Steps([0, 1], [value]) for value in np.linspace(0, 10, 100)]
     alone = study_of(duals).certify(delta=0.01)
-    shared = study_of(duals, customary={"a": 0.1, "b": 0.2}).certify(delta=0.02)
-    assert (shared.lower, shared.upper) == (alone.lower, alone.upper)
+    shared = study_of(duals, customary={"a": 0.1, "b": 0.2}).certify(delta=0.03)
+    assert (shared.lower, shared.upper) == pytest.approx((alone.lower, alone.upper))
 
 
 def test_the_printed_parameter_lies_in_the_cell_that_was_certified():
     """The middle, 0.499999, would round to 0.5, where the next cell starts."""
     result = study_of([Steps([0, 0.399998, 0.6, 1], [9, 2, 9])] * 10).certify()
-    assert result.summary().startswith("Use configuration = 0.499999.")
+    assert result.summary().startswith("The best on the sample is configuration = 0.499999.")
 
 
 def test_a_tiny_delta_is_not_called_certainty():
-    summary = tune(Threshold(), [0.3, 0.4], delta=1e-15, jobs=1).summary()
+    summary = study_of([Steps([0, 1], [5])] * 99).certify(delta=1e-15).summary()
     assert "With 99.9999999999% confidence" in summary
 
 
@@ -170,7 +182,7 @@ def test_an_unfinished_study_says_so_before_its_figures(tuned):
         .split("\n")
     )
     assert lines[0] == "This study is unfinished: 6 of 200 instances are done."
-    assert lines[2].endswith("with the worst value for 194 of them.")
+    assert "with the worst value for 194 that failed" in lines[1]
     assert "The band is wide, so it says little. Too many values are unknown." in lines
 
 
@@ -183,14 +195,15 @@ def test_the_sentences_name_only_values_that_they_hold_for():
     # Outside the range, r = 0.9 is better by 1. Both 0.3333 and 0.6667 are worse.
     steps = Steps([0, 1 / 3, 2 / 3, 0.85, 1], [9, 1, 9, 0])
     family = Table(value_range=(0, 10), interval=(0.1, 0.8))
-    study = tune(family, [(name, steps) for name in range(100)], jobs=1).study
+    study = tune(family, [(name, steps) for name in range(1000)], jobs=1).study
     text = study.certify(against=0.666667).summary()
-    assert "every value between 0.3334 and 0.6666 does as well" in text
-    assert "No other r from 0.1 to 0.8 is better" in text and "At every r from 0.1 to 0.8," in text
-    assert "your value (r = 0.666667, sample mean 9)" in text
+    assert "every value between 0.3334 and 0.6666 does as well" in study.certify().summary()
+    assert "No other r from 0.1 to 0.8 is better" in text
+    assert "Keep your value (r = 0.666667)" in text
 
 
 def test_a_hold_out_does_not_lay_a_comparators_failure_on_the_chosen_value():
     family = Traced(lambda x, r: 1 / x if r > 0.9 else 0, interval=(0, 1), value_range=(0, 1))
     result = tune(family, [1, 2], jobs=1).study.certify(holdout=[0, 3], against=1, jobs=1)
-    assert "is 0 units, with the worst value for up to 1 of them" in result.summary()
+    assert "a mean result of 0 units, against" in result.summary()
+    assert result.failed == ["instance 0"]

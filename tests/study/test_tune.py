@@ -23,7 +23,7 @@ def test_the_choice_is_the_middle_of_the_best_interval():
 
 def test_few_instances_prove_no_gain():
     summary = tune(Threshold(), NUMBERS[:3], jobs=1).summary()
-    assert "no gain proven" in summary and "The band is wide" in summary
+    assert "no gain is proven" in summary and "The band is wide" in summary
 
 
 def test_the_pilot_is_left_out():
@@ -81,7 +81,7 @@ def test_a_value_outside_the_stated_range_is_refused(maximize, beyond, tmp_path,
 def test_a_tie_keeps_the_customary_value():
     result = tune(Threshold(), [0.01, 0.02, 0.05], jobs=1)
     assert (result.parameter, result.interval) == (0.1, (0.05, 1))
-    assert "Use r = 0.1." in result.summary() and "no gain, as it is the same" in result.summary()
+    assert result.summary().startswith("Keep usual (r = 0.1): nothing did better.")
 
 
 def test_solutions_and_notes_beside_the_instances_are_listed_and_not_read(tmp_path, monkeypatch):

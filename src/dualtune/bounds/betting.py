@@ -33,11 +33,6 @@ def upper_bounds(samples: Floats, level: float) -> Floats:
     return 1 - lower_bounds(1 - samples, level)
 
 
-def paired_bounds(larger: Floats, smaller: Floats, level: float) -> Floats:
-    """For each row, a lower bound on the mean of `larger - smaller`."""
-    return 2 * lower_bounds((larger - smaller + 1) / 2, level) - 1
-
-
 def lower_bounds_at_rate(rows: Floats, rate: float, shares: Floats | None = None) -> Floats:
     """The bounds for samples of any size N that are distributed as the rows are.
 

@@ -3,18 +3,53 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from dualtune.bounds.proof import Band
+from dualtune.bounds.paired import Verdict
+from dualtune.bounds.proof import Band, Pairs
 from dualtune.piecewise.dual import Dual, Interval, Parameter
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The chosen value set against another. A gain that is not positive proves nothing."""
+    """The chosen value set against another.
+
+    Attributes:
+        parameter: The other value, or a configuration's name.
+        mean: Its mean on the sample, with failed runs at the worst value.
+        gain_at_least: The chosen value's true mean is better by this much or more. A number that
+            is not positive proves nothing.
+        wins_at_least: The chosen value wins this share or more of the instances on which the two
+            differ. None if the method does not compare them instance by instance.
+    """
 
     parameter: Parameter | str
     mean: float
     gain_at_least: float
-    _at: Parameter = field(repr=False, compare=False)
+    wins_at_least: float | None
+
+
+@dataclass(frozen=True)
+class Comparator:
+    """A comparison, and what it takes to explain it."""
+
+    at: Parameter  # where the other value lies in the domain
+    comparison: Comparison
+    verdict: Verdict
+    observed: Pairs  # at the chosen value itself, with the level that a hold-out would have
+    proven: Pairs | None  # behind the paired bounds, if there are any
+    late: bool  # named after the sample was seen
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What summaries and plots need besides a certificate's public attributes."""
+
+    at: Parameter  # where the parameter lies in the domain
+    named: bool  # by the user, so perhaps not the best
+    unknown: int  # how many instances have no value there
+    observed_range: Interval  # of the values there and at the comparators
+    comparators: list[Comparator]
+    band: Band | None  # a hold-out has none
+    curve: Dual  # the sample's mean, for drawing only
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,8 +57,10 @@ class Certificate:
     """With probability 1 − `delta`, all of these bounds hold together.
 
     Values are in the user's units, except `epsilon`, which is a share of `value_range`.
+    docs/certificates.md explains each attribute.
     """
 
+    verdict: Verdict | None  # whether to leave `against` for `parameter`
     parameter: Parameter | str  # a name, in a finite list of configurations
     interval: Interval | None  # around the parameter, with the same mean on the sample
     instances: int
@@ -42,21 +79,15 @@ class Certificate:
     also_against: list[Comparison]  # the other customary values
     pieces: int | None  # the piece count behind `epsilon`, for the methods that have one
     caveats: list[str]  # on the method
-    _at: Parameter = field(repr=False, compare=False)  # where the parameter lies in the domain
-    _named: bool = field(repr=False, compare=False)  # by the user, so perhaps not the best
-    _band: Band | None = field(repr=False, compare=False)  # a hold-out has none
-    _curve: Dual = field(repr=False, compare=False)  # the sample's mean, for drawing only
-
-    @property
-    def _comparisons(self) -> list[Comparison]:
-        return [*filter(None, [self.against]), *self.also_against]
+    _evidence: Evidence = field(repr=False, compare=False)
 
     def _json(self) -> dict[str, Any]:
-        return _public(self) | {
-            "against": self.against and _public(self.against),
-            "also_against": [_public(other) for other in self.also_against],
+        return {key: value for key, value in vars(self).items() if not key.startswith("_")} | {
+            "against": self.against and dict(vars(self.against)),
+            "also_against": [dict(vars(other)) for other in self.also_against],
         }
 
 
-def _public(record: Certificate | Comparison) -> dict[str, Any]:
-    return {key: value for key, value in vars(record).items() if not key.startswith("_")}
+def evidence(certificate: Certificate) -> Evidence:
+    """For the rest of the package. As an attribute it would join the public interface."""
+    return certificate._evidence

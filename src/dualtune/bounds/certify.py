@@ -7,13 +7,14 @@ from numbers import Real
 
 import numpy as np
 
-from dualtune.bounds.band import prove_by_band
-from dualtune.bounds.certificate import Certificate, Comparison
+from dualtune.bounds import paired
+from dualtune.bounds.band import one_sided_level, prove_by_band
+from dualtune.bounds.certificate import Certificate, Comparator, Comparison, Evidence
 from dualtune.bounds.holdout import Holdout, prove_by_holdout
 from dualtune.bounds.methods import fitted_rate, method_names
 from dualtune.bounds.proof import Claim, Proof, gain_between, together
 from dualtune.bounds.rate import Rate
-from dualtune.bounds.sample import Sample
+from dualtune.bounds.sample import Sample, has_failed, values_at
 from dualtune.bounds.uniform import prove_by_rate
 from dualtune.checks import check_confidence
 from dualtune.errors import InputError
@@ -35,11 +36,21 @@ def certify(
     unit: str = "",
     seed: int = 0,
 ) -> Certificate:
-    """The best parameter for the duals of independent instances, or `at`, with its guarantee.
+    """Choose the best parameter for the duals of independent instances, and certify it.
 
-    None stands for an instance that failed. `holdout` takes the duals of fresh instances.
-    `at` may depend on `duals`. Every other argument must be fixed before they are seen: in
-    particular, never try several seeds.
+    `at` may depend on `duals`. Every other argument must be fixed before they are seen.
+
+    Args:
+        duals: One dual for each instance, or None for an instance that failed.
+        value_range: The least and the greatest value that any instance can have.
+        delta: The chance that any statement of the certificate is false.
+        maximize: Whether higher values are better.
+        method: A method's name, or several joined by commas. The default is "band".
+        at: A parameter value to certify in place of the best.
+        against: A parameter value to compare with. Without one there is no verdict.
+        holdout: The duals of fresh instances. Then `duals` only choose, and these certify.
+        unit: The unit of the values, which is passed on to the certificate.
+        seed: Decides the random signs of the method "rademacher", and nothing else.
     """
     if not isinstance(duals, Iterable):
         raise InputError(
@@ -48,16 +59,16 @@ def certify(
         )
     given = list(duals)
     check_confidence(delta, seed)
-    sample = Sample.shuffled(given, value_range, maximize, seed)
+    sample = Sample.of(given, value_range, maximize, seed)
     return certify_sample(
         sample,
         delta=delta,
         method=method,
         at=at,
         early=[] if against is None else [against],
-        holdout=None if holdout is None else partial(_evaluated, list(holdout), sample),
+        holdout=None if holdout is None else partial(_holdout_values, list(holdout), sample),
         unit=unit,
-        failed=[f"dual {number}" for number, dual in enumerate(given) if dual is None],
+        failed=[f"dual {number}" for number, dual in enumerate(given) if has_failed(dual)],
     )
 
 
@@ -84,14 +95,15 @@ def certify_sample(
         names, rows = holdout(claim.points)
         values = rows.T
         failed = sorted(name for name, row in zip(names, rows, strict=True) if np.isnan(row).any())
-    means = np.where(np.isnan(values), sample.worst, values).mean(axis=1)
+    # Sorted, so that not even rounding depends on the order of a hold-out.
+    means = np.sort(np.nan_to_num(np.ascontiguousarray(values), nan=sample.worst)).mean(axis=1)
     proof = _prove(sample, methods, claim, values, means, float(delta))
-    comparisons = [
-        Comparison(_spoken(sample, other), float(mean), gain, other)
-        for other, mean, gain in zip(claim.points[1:], means[1:], proof.gains, strict=True)
-    ]
+    comparators = _comparators(sample, claim, proof, values, means, float(delta))
+    comparisons = [each.comparison for each in comparators]
+    seen = np.nan_to_num(values, nan=sample.worst)
     return Certificate(
-        parameter=_spoken(sample, chosen),
+        verdict=comparators[0].verdict if comparators else None,
+        parameter=_as_reported(sample, chosen),
         interval=interval,
         instances=values.shape[1],
         failed=list(failed),
@@ -109,11 +121,40 @@ def certify_sample(
         also_against=comparisons[1:],
         pieces=proof.pieces,
         caveats=list(proof.caveats),
-        _at=chosen,
-        _named=at is not None,
-        _band=proof.band,
-        _curve=sample.survey.curve,
+        _evidence=Evidence(
+            at=chosen,
+            named=at is not None,
+            unknown=int(np.isnan(values[0]).sum()),
+            observed_range=(float(seen.min()), float(seen.max())),
+            comparators=comparators,
+            band=proof.band,
+            curve=sample.survey.curve,
+        ),
     )
+
+
+def _comparators(
+    sample: Sample, claim: Claim, proof: Proof, values: Floats, means: Floats, delta: float
+) -> list[Comparator]:
+    holdout_level = one_sided_level(delta, cells=1, comparators=len(proof.gains))
+    comparators = []
+    for row, (gain, pairs) in enumerate(zip(proof.gains, proof.pairs, strict=True), 1):
+        at, wins = claim.points[row], None
+        if pairs is not None:
+            gain = max(gain, paired.gain_at_least(pairs.differences, pairs.width, pairs.level))
+            wins = paired.wins_at_least(pairs.wins, pairs.losses, pairs.level)
+        observed = sample.pairs(values[0], values[row], holdout_level)
+        comparators.append(
+            Comparator(
+                at,
+                Comparison(_as_reported(sample, at), float(means[row]), gain, wins),
+                "keep" if at == claim.at else paired.verdict(gain, wins or 0.0, observed.mean),
+                observed,
+                pairs,
+                late=row <= len(claim.late),
+            )
+        )
+    return comparators
 
 
 def _checked(sample: Sample, point: Parameter) -> Parameter:
@@ -138,7 +179,7 @@ def _choice(
     return best, None if sample.choices else (start, end)
 
 
-def _spoken(sample: Sample, at: Parameter) -> Parameter | str:
+def _as_reported(sample: Sample, at: Parameter) -> Parameter | str:
     return sample.choices[math.floor(at)] if sample.choices else at
 
 
@@ -168,14 +209,14 @@ def _excess(sample: Sample, proof: Proof, chosen: Parameter) -> float:
     return max(0.0, -gain_between(proof.bounds, rivals, sample.maximize))
 
 
-def _evaluated(
+def _holdout_values(
     duals: list[Dual | None], sample: Sample, points: list[Parameter]
 ) -> tuple[list[str], Floats]:
     if not all(dual is None or isinstance(dual, Dual) for dual in duals):
         raise InputError("the hold-out must be dual functions, such as Steps")
-    fresh = Sample(tuple(duals), sample.domain, sample.value_range, sample.maximize)
-    if not fresh.known:
+    known = [dual for dual in duals if dual is not None]
+    if not known:
         raise InputError("there is no dual in the hold-out")
-    for dual in fresh.known:
+    for dual in known:
         check_within(dual, sample.value_range, "the hold-out")
-    return [f"dual {number}" for number in range(len(duals))], fresh.values_at(points).T
+    return [f"dual {number}" for number in range(len(duals))], values_at(duals, points).T

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from dualtune.bounds.band import one_sided_level
-from dualtune.bounds.betting import lower_bounds, paired_bounds, upper_bounds
+from dualtune.bounds.betting import lower_bounds, upper_bounds
 from dualtune.bounds.proof import Proof, gain_between
-from dualtune.bounds.sample import Sample, betting_order
+from dualtune.bounds.sample import Sample
 from dualtune.errors import InputError
 from dualtune.piecewise.dual import Floats, Parameter, check_values
 
@@ -22,18 +22,17 @@ _CAVEAT = (
 
 
 def prove_by_holdout(sample: Sample, values: Floats, delta: float) -> Proof:
-    """`values` has a row for each point of the claim. The sample only gives range and seed."""
+    """`values` has a row for each point of the claim. The sample only gives the range."""
     if np.isnan(values[0]).all():
         raise InputError("no hold-out instance gave a value")
     check_values(np.nanmin(values), np.nanmax(values), sample.value_range, "the hold-out")
-    losses = sample.loss(values)
-    losses = losses[:, betting_order([column.tobytes() for column in losses.T], sample.seed)]
-    least, most = np.nan_to_num(losses, nan=0), np.nan_to_num(losses[:1], nan=1)
+    losses = np.sort(sample.loss(values[:1]))
+    least, most = np.nan_to_num(losses, nan=0), np.nan_to_num(losses, nan=1)
     level = one_sided_level(delta, cells=1, comparators=len(values) - 1)
-    ends = np.r_[lower_bounds(least[:1], level), upper_bounds(most, level)]
+    ends = np.r_[lower_bounds(least, level), upper_bounds(most, level)]
     lower, upper = np.sort(sample.value(ends)).tolist()
     # No gain is below that over a comparator which always has the best possible value.
     certain = gain_between((lower, upper), (sample.best, sample.best), sample.maximize)
-    gains = np.maximum(paired_bounds(least[1:], most, level) * sample.span, certain)
+    pairs = [sample.pairs(values[0], other, level) for other in values[1:]]
     epsilon = float(np.abs(ends - most.mean()).max())
-    return Proof((lower, upper), gains.tolist(), epsilon, None, caveats=(_CAVEAT,))
+    return Proof((lower, upper), [certain] * len(pairs), pairs, epsilon, None, caveats=(_CAVEAT,))

@@ -1,5 +1,6 @@
 """What a method proves about one parameter value, in the user's units."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -38,9 +39,31 @@ class Claim:
 
 
 @dataclass(frozen=True)
+class Pairs:
+    """By how much the chosen value beats another on each instance, at the least."""
+
+    differences: Floats  # sorted, and within ±width
+    width: float
+    level: float  # of each statement about them
+
+    @property
+    def mean(self) -> float:
+        return math.fsum(self.differences / len(self.differences))
+
+    @property
+    def wins(self) -> int:
+        return int(np.count_nonzero(self.differences > 0))
+
+    @property
+    def losses(self) -> int:
+        return int(np.count_nonzero(self.differences < 0))
+
+
+@dataclass(frozen=True)
 class Proof:
     bounds: Interval  # on the true mean at the claimed value
-    gains: list[float]  # over the other points of the claim
+    gains: list[float]  # over the other points of the claim, from `bounds` and theirs
+    pairs: Sequence[Pairs | None]  # with those points, where δ also covers paired bounds
     epsilon: float
     band: Band | None
     pieces: int | None = None
@@ -58,6 +81,7 @@ def together(first: Proof, second: Proof) -> Proof:
     return Proof(
         (max(first.bounds[0], second.bounds[0]), min(first.bounds[1], second.bounds[1])),
         list(map(max, first.gains, second.gains)),
+        [one or other for one, other in zip(first.pairs, second.pairs, strict=True)],
         min(first.epsilon, second.epsilon),
         Band(
             first.band.edges,

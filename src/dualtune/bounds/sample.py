@@ -1,16 +1,16 @@
-"""Duals as the bounds see them: losses in [0, 1], in an order unrelated to their values."""
+"""Duals as the bounds see them: losses in [0, 1]."""
 
-import hashlib
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from dualtune.bounds.proof import Pairs
 from dualtune.errors import InputError
 from dualtune.learn.optimum import Survey, survey_mean
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import (
     Dual,
     Floats,
@@ -19,7 +19,7 @@ from dualtune.piecewise.dual import (
     checked_interval,
     common_domain,
 )
-from dualtune.piecewise.ops import check_within
+from dualtune.piecewise.partial import PartialSteps
 
 _CELLS = 1024
 _CELLS_READ, _CELLS_HELD = 128, 16  # at once: reading is quick in bulk, and holding takes copies
@@ -31,43 +31,53 @@ class Sample:
     domain: Interval
     value_range: Interval
     maximize: bool
-    seed: int = 0
+    seed: int = 0  # for the signs of the method rademacher
     choices: tuple[str, ...] = ()  # a finite list, if it is one: choice k is the piece [k, k + 1)
     # The family's bounds for the largest instance, as natural logarithms.
     log_pieces: float | None = None
     log_crossings: float | None = None
+    # By row, the duals that are unknown in part. `duals` has the worst value in those parts.
+    partial: Mapping[int, PartialSteps] = field(default_factory=dict)
 
     @classmethod
-    def shuffled(
+    def of(
         cls,
         duals: Iterable[Dual | None],
         value_range: Interval,
         maximize: bool,
-        seed: int,
+        seed: int = 0,
         choices: Sequence[str] = (),
     ) -> Self:
-        """Check the duals, and put them in the order for betting.
-
-        They are sorted first, so that the order in which they came leaves no trace. With
-        `choices` they are not: a few cells have no slack for what sorting costs `betting_order`.
-        """
-        given = list(duals)
-        value_range = checked_interval(value_range, "the value range")
-        known = [dual for dual in given if dual is not None]
+        """Check the duals. They are sorted, so that not even rounding depends on their order."""
+        value_range, given = checked_interval(value_range, "the value range"), list(duals)
+        filled = [
+            dual.filled(value_range[not maximize]) if isinstance(dual, PartialSteps) else dual
+            for dual in given
+        ]
+        known = [dual for dual in filled if dual is not None]
         if not known:
             raise InputError("there is no dual to certify")
         if not all(isinstance(dual, Dual) for dual in known) or len(set(map(type, known))) > 1:
             raise InputError("duals must be dual functions of one kind, such as Steps")
         domain = common_domain(known)
-        for number, dual in enumerate(given):
+        for number, dual in enumerate(filled):
             if dual is not None:
-                check_within(dual, value_range, f"dual {number}")
-        keyed = [(b"\0" if dual is None else dual._digest(), dual) for dual in given]
-        if not choices:
-            keyed.sort(key=lambda pair: pair[0])
-        order = betting_order([digest for digest, _ in keyed], seed)
-        ordered = tuple(keyed[index][1] for index in order)
-        return cls(ordered, domain, value_range, bool(maximize), int(seed), tuple(choices))
+                ops.check_within(dual, value_range, f"dual {number}")
+        digests = [b"" if dual is None else ops.digest(dual) for dual in given]
+        order = sorted(range(len(given)), key=digests.__getitem__)
+        return cls(
+            tuple(filled[at] for at in order),
+            domain,
+            value_range,
+            bool(maximize),
+            int(seed),
+            tuple(choices),
+            partial={
+                row: dual
+                for row, at in enumerate(order)
+                if isinstance(dual := given[at], PartialSteps)
+            },
+        )
 
     def __len__(self) -> int:
         return len(self.duals)
@@ -78,7 +88,8 @@ class Sample:
 
     @property
     def failed_share(self) -> float:
-        return (len(self) - len(self.known)) / len(self)
+        """Of the instances that are unknown anywhere."""
+        return (len(self) - len(self.known) + len(self.partial)) / len(self)
 
     @cached_property
     def edges(self) -> Floats:
@@ -109,29 +120,54 @@ class Sample:
 
     def values_at(self, points: Sequence[Parameter]) -> Floats:
         """A row for each point and a column for each instance. NaN is a failure."""
-        at, unknown = np.array(points, dtype=float), np.full(len(points), np.nan)
-        return np.array([unknown if dual is None else dual(at) for dual in self.duals]).T
+        return values_at([self.partial.get(*each) for each in enumerate(self.duals)], points)
+
+    def worst_values(self, start: Parameter, end: Parameter) -> Floats:
+        """Each instance's worst value on one cell."""
+        cell, side = np.array([start, end]), not self.maximize
+        return np.array(
+            [
+                self.worst if dual is None else ops.extremes(dual, cell)[side][0]
+                for dual in self.duals
+            ]
+        )
+
+    def pairs(self, chosen: Floats, other: Floats, level: float) -> Pairs:
+        """Two rows of values, compared. A failure on either side counts against the chosen one."""
+        chosen = np.nan_to_num(chosen, nan=self.worst).clip(*self.value_range)
+        other = np.nan_to_num(other, nan=self.best).clip(*self.value_range)
+        return Pairs(np.sort(chosen - other if self.maximize else other - chosen), self.span, level)
 
     def cell_losses(self, edges: Floats) -> Iterator[tuple[Floats, Floats]]:
         """The least and the greatest loss, a few cells at a time: a row for each cell."""
         held = np.empty((len(self), 2, min(len(edges) - 1, _CELLS_READ)))
         unknown = np.array(self.value_range)[:, None]
+        at_best = {row: dual.filled(self.best) for row, dual in self.partial.items()}
         for start in range(0, len(edges) - 1, _CELLS_READ):
             some = edges[start : start + _CELLS_READ + 1]
             read = held[:, :, : len(some) - 1]
             for row, dual in enumerate(self.duals):
-                read[row] = unknown if dual is None else dual._extremes(some)
+                read[row] = unknown if dual is None else ops.extremes(dual, some)
+            for row, hopeful in at_best.items():
+                read[row, int(self.maximize)] = ops.extremes(hopeful, some)[self.maximize]
             for first in range(0, len(some) - 1, _CELLS_HELD):
                 block = np.ascontiguousarray(read[:, :, first : first + _CELLS_HELD])
                 low, high = self.loss(np.ascontiguousarray(block.transpose(1, 2, 0)))
                 yield (high, low) if self.maximize else (low, high)
 
 
-def betting_order(digests: Sequence[bytes], seed: int) -> NDArray[np.intp]:
-    """A shuffle that the seed and the whole sequence decide together.
+def values_at(duals: Sequence[Dual | None], points: Sequence[Parameter]) -> Floats:
+    """A row for each point and a column for each dual. NaN is a failure."""
+    at = np.array(points, dtype=float)
+    values = np.full((len(duals), len(at)), np.nan)
+    for row, dual in zip(values, duals, strict=True):
+        if dual is not None:
+            row[:] = dual(at)
+        if isinstance(dual, PartialSteps):
+            row[dual.unknown_at(at)] = np.nan
+    return values.T
 
-    Most users keep the default seed, so the luck of one shuffle must not come back with every
-    sample. That takes many possible sequences: once sorted, N results of 0 or 1 make only N + 1.
-    """
-    content = hashlib.sha256(b"".join(digests)).digest()
-    return np.random.default_rng([seed, int.from_bytes(content, "big")]).permutation(len(digests))
+
+def has_failed(dual: Dual | None) -> bool:
+    """Whether any of its values is unknown."""
+    return dual is None or isinstance(dual, PartialSteps)

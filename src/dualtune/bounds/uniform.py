@@ -22,6 +22,7 @@ def prove_by_rate(sample: Sample, rate: Rate, means: Floats, delta: float) -> Pr
     return Proof(
         bounds,
         [gain_between(bounds, other, sample.maximize) for other in others],
+        [None] * len(others),
         towards_best,
         Band(sample.edges, *widened(sample.survey.least, sample.survey.most)),
         rate.pieces(len(sample), delta),

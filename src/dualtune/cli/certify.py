@@ -43,7 +43,7 @@ def run(parser: Parser, words: list[str]) -> None:
             duplicates=arguments.duplicates,
             progress=progress,
         )
-    if arguments.seed not in (0, study.seed):
+    if arguments.seed not in (0, study.seed) and "rademacher" in result.method:
         warning = f"The study's seed, {study.seed}, was used: trying others voids the guarantee."
         print(warning, file=sys.stderr)
     show(arguments, result._json(), result.summary())

@@ -7,7 +7,7 @@ from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_family, parse_with_family
 from dualtune.report.progress import progress_bar
 from dualtune.study.result import Result
-from dualtune.study.tune import settings_files, tune
+from dualtune.study.tune import PAGE, settings_files, tune
 from dualtune.text import printable
 
 
@@ -48,16 +48,18 @@ def run(parser: Parser, words: list[str]) -> None:
             _command=shlex.join(["dualtune", "tune", *words]),
             _source=arguments.family,
         )
-    show(arguments, result._json(), result.summary())
-    if arguments.out:
-        for name in settings_files(result):
-            path = printable(str(arguments.out / name))
-            print(f"A settings file with this value is {path}", file=sys.stderr)
-        _write_page(result, arguments.out / "report.html")
+    try:
+        show(arguments, result._json(), result.summary())
+    finally:  # even if the output went to a pipe that is closed by now
+        if arguments.out:
+            _finish_folder(result, arguments.out)
 
 
-def _write_page(result: Result, path: Path) -> None:
+def _finish_folder(result: Result, folder: Path) -> None:
     from dualtune.report.page import write_page  # loads Matplotlib, which is slow
 
-    write_page(result, path)
-    print(f"The report is {printable(str(path))}", file=sys.stderr)
+    write_page(result, folder / PAGE)
+    for name in settings_files(result):
+        path = printable(str(folder / name))
+        print(f"A settings file with this value is {path}", file=sys.stderr)
+    print(f"The report is {printable(str(folder / PAGE))}", file=sys.stderr)

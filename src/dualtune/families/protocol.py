@@ -36,6 +36,7 @@ class Terms:
     choices: tuple[str, ...] = ()  # a finite list, if it is one: choice k is the piece [k, k + 1)
     caveats: tuple[str, ...] = ()  # sentences on what a certificate covers
     unfit_for_privacy: str = ""  # why one instance is not one person's data, if it is not
+    glossary: Mapping[str, str] = field(default_factory=dict)  # a line on each term, for the page
 
     def position(self, given: Parameter | str) -> Parameter:
         """Where a number, or a configuration's name, lies in the interval."""
@@ -142,6 +143,10 @@ class Family(ABC, Generic[Instance]):
     def _fingerprint(self, instance: Instance) -> str:
         """A hash of the instance's content, whatever its file's name, comments or packing."""
 
+    def _former_fingerprint(self, instance: Instance) -> str:
+        """The hash that an earlier release gave the instance, if it was another."""
+        return ""
+
     def _gather(self, paths: Sequence[Path]) -> Iterator[tuple[str, Instance]]:
         """The named instances in these files: one each, unless a family knows better."""
         for path in paths:
@@ -212,6 +217,7 @@ class Hooks(Generic[Instance]):
         self.suffixes = family._suffixes
         self.terms = family._terms
         self.fingerprint = family._fingerprint
+        self.former_fingerprint = family._former_fingerprint
         self.gather = family._gather
         self.describe = family._describe
         self.accept = family._accept

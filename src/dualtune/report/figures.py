@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
+from dualtune.bounds.certificate import evidence
 from dualtune.piecewise import ops
 from dualtune.report.drawing import plain, value_label
 from dualtune.report.pictures import picture
@@ -38,7 +39,7 @@ def mean(result: Result) -> Figure:
     rows = min(len(terms.choices), MOST_CHOICES)
     height = 1.3 + 0.3 * rows if rows else _WIDE[1]
     caption = f"The {'dots are' if rows else 'line is'} the mean on the sample. "
-    if result._band:
+    if evidence(result).band:
         caption += (
             f"With {confidence(result.delta)} confidence, the true mean lies in the shaded band "
             f"for every {terms.parameter} at once. "
@@ -77,10 +78,11 @@ def details(result: Result) -> list[Figure]:
 
 
 def _band_flattens_curve(result: Result) -> bool:
-    if not result._band or data_of(result).terms.choices:
+    facts = evidence(result)
+    if not facts.band or data_of(result).terms.choices:
         return False
-    least, most = ops.value_span(result._curve)
-    return bool(0 < most - least < 0.75 * (result._band.upper.max() - result._band.lower.min()))
+    least, most = ops.value_span(facts.curve)
+    return bool(0 < most - least < 0.75 * (facts.band.upper.max() - facts.band.lower.min()))
 
 
 def singles(result: Result, ranked: Sequence[Ranked]) -> list[Figure]:

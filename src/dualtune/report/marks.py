@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
+from dualtune.bounds.certificate import evidence
 from dualtune.families.protocol import Terms
 from dualtune.piecewise.dual import Parameter
 from dualtune.report.drawing import CHOSEN, CURVE, CUSTOMARY, plain
+from dualtune.study.naming import chosen_text, comparator_text
 from dualtune.study.result import Result, data_of
-from dualtune.study.summary import chosen_text, compared_text
 
 _REFERENCE = "#009e73"
 _DASHES = ("--", ":", "-.")
@@ -27,9 +28,9 @@ class Mark(NamedTuple):
 def result_marks(result: Result) -> list[Mark]:
     """The chosen value, and then those that it was compared with."""
     terms = data_of(result).terms
-    others = [other._at for other in result._comparisons]
+    others = [other.at for other in evidence(result).comparators]
     return [
-        Mark("chosen", result._at, chosen_text(result), CHOSEN),
+        Mark("chosen", evidence(result).at, chosen_text(result), CHOSEN),
         *customary_marks(terms, others),
     ]
 
@@ -37,13 +38,14 @@ def result_marks(result: Result) -> list[Mark]:
 def customary_marks(terms: Terms, values: Sequence[Parameter]) -> list[Mark]:
     labels = {at: label for label, at in reversed(list(terms.customary.items()))}
     return [
-        Mark(labels.get(at, "your value"), at, _spelled(terms, at), linestyle=_DASHES[count % 3])
+        Mark(
+            labels.get(at, "your value"),
+            at,
+            comparator_text(at, terms),
+            linestyle=_DASHES[count % 3],
+        )
         for count, at in enumerate(values)
     ]
-
-
-def _spelled(terms: Terms, at: Parameter) -> str:
-    return terms.choices[choice(terms, at)] if terms.choices else compared_text(at, terms)
 
 
 def choice(terms: Terms, at: Parameter) -> int:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from dualtune.report import figures, tables
+from dualtune.report.glossary import glossary
 from dualtune.report.marks import result_marks
 from dualtune.report.templates import render
 from dualtune.storage.files import check_suffix, replacing
@@ -31,6 +32,8 @@ def _render(result: Result, command: str) -> str:
         terms=study.terms,
         marks=marks,
         answer=summary.answer(result, study),
+        fresh=result.method == "holdout",
+        glossary=glossary(result, study.terms),
         notes=result.notes,
         assumptions=[*result.assumptions, *result.caveats],
         mean=figures.mean(result),

@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from dualtune.bounds.certificate import evidence
 from dualtune.report.drawing import (
     CHOSEN,
     CURVE,
@@ -36,8 +37,8 @@ def plot_mean(result: Result, *, band: bool = True, ax: Axes | None = None) -> A
 
 def _draw_range(ax: Axes, result: Result, with_band: bool) -> None:
     terms = data_of(result).terms
-    draw_curve(ax, result._curve, label="sample mean")
-    if with_band and (band := result._band):
+    draw_curve(ax, evidence(result).curve, label="sample mean")
+    if with_band and (band := evidence(result).band):
         # Equal neighbours are joined, as a flat band would cost the page a thousand points.
         starts = np.flatnonzero(np.r_[True, (np.diff([band.lower, band.upper]) != 0).any(axis=0)])
         ax.stairs(
@@ -54,20 +55,24 @@ def _draw_range(ax: Axes, result: Result, with_band: bool) -> None:
     draw_marks(ax, terms, result_marks(result))
     draw_references(ax, data_of(result).references)
     if with_band:
-        ax.plot([result._at] * 2, [result.lower, result.upper], "_-", color=CHOSEN, lw=3, ms=10)
-    ax.plot(result._at, result.mean, "o", color=CHOSEN, mec="white", clip_on=False, zorder=3)
+        ax.plot(
+            [evidence(result).at] * 2, [result.lower, result.upper], "_-", color=CHOSEN, lw=3, ms=10
+        )
+    ax.plot(
+        evidence(result).at, result.mean, "o", color=CHOSEN, mec="white", clip_on=False, zorder=3
+    )
     ax.set_ylabel(value_label(terms, "mean "))
 
 
 def _draw_choices(ax: Axes, result: Result, with_band: bool) -> None:
     terms, marks = data_of(result).terms, result_marks(result)
-    means = result._curve(np.arange(0.5, len(terms.choices), dtype=np.float64))
+    means = evidence(result).curve(np.arange(0.5, len(terms.choices), dtype=np.float64))
     longest = int(5 * inches(ax)[0]) + 2
     shown, colors = choice_rows(ax, terms, means.tolist(), marks, MOST_CHOICES, longest)
     rows = np.arange(len(shown))
     ax.scatter(means[shown], rows, c=colors, edgecolors="white", s=55, zorder=3)
     ax.plot([], [], "o", color=CURVE, label="sample mean")
-    if with_band and (band := result._band):
+    if with_band and (band := evidence(result).band):
         cells = [band.cell(at + 0.5) for at in shown]
         ax.hlines(rows, band.lower[cells], band.upper[cells], colors=colors, lw=7, alpha=0.3)
         ax.plot([], [], color=CURVE, lw=7, alpha=0.3, label=f"{confidence(result.delta)} band")

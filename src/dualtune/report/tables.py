@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dualtune.bounds.certificate import evidence
 from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual
 from dualtune.report.marks import choice, result_marks
@@ -32,7 +33,7 @@ def ranked_instances(result: Result) -> list[Ranked]:
     """The instances that have a dual, those that fare worst first."""
     study, sign = data_of(result), -1 if result.maximize else 1
     known = [
-        Ranked(record.name, record.dual, record.dual(result._at))
+        Ranked(record.name, record.dual, record.dual(evidence(result).at))
         for record in study.records
         if record.dual is not None
     ]
@@ -53,10 +54,10 @@ def instances(result: Result, ranked: Sequence[Ranked]) -> Listing:
 
 
 def configurations(result: Result) -> Listing:
-    terms, band = data_of(result).terms, result._band
+    terms, band = data_of(result).terms, evidence(result).band
     if not terms.choices:
         return Listing([], [], 0)
-    means = result._curve(np.arange(0.5, len(terms.choices), dtype=np.float64))
+    means = evidence(result).curve(np.arange(0.5, len(terms.choices), dtype=np.float64))
     labels = {choice(terms, mark.at): f" ({mark.label})" for mark in result_marks(result)[::-1]}
     rows = []
     for at in np.argsort(-means if result.maximize else means, kind="stable")[:_MOST_ROWS]:

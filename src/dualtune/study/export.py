@@ -9,12 +9,26 @@ from typing import Any, TextIO
 import numpy as np
 
 from dualtune.families.protocol import Terms
-from dualtune.families.table.layout import CONFIGURATIONS, FAILED, QUADRATICS, STEPS, guarded
+from dualtune.families.table.layout import (
+    ASSUMPTIONS,
+    BETWEEN_SENTENCES,
+    CONFIGURATIONS,
+    FAILED,
+    FIXED_LIST,
+    NOT_PRIVATE,
+    QUADRATICS,
+    STEPS,
+    TAKEN_AS_GIVEN,
+    guarded,
+)
 from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual
+from dualtune.piecewise.partial import PartialSteps
 from dualtune.piecewise.quadratics import Quadratics
 from dualtune.study.data import StudyData
+from dualtune.study.private import why_not_private
 from dualtune.study.sample import check_failures
+from dualtune.study.summary import repeated_looks
 from dualtune.text import all_digits, printable
 
 
@@ -25,7 +39,8 @@ def write_table(study: StudyData, file: TextIO) -> int:
     layout: tuple[str, ...] = CONFIGURATIONS if terms.choices else STEPS
     if any(isinstance(dual, Quadratics) for dual in study.duals):
         layout = QUADRATICS
-    file.write(",".join(layout) + "\n")
+    conditions = _conditions(study)
+    file.write(",".join([*layout, *conditions]) + "\n")
     # Quotes keep a name in one cell where a spreadsheet expects semicolons.
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     choices = _cells(terms.choices)
@@ -33,7 +48,9 @@ def write_table(study: StudyData, file: TextIO) -> int:
     rows = 0
     for name, record in zip(_cells(each.name for each in records), records, strict=True):
         own = list(_rows(record.dual, terms, choices, layout))
-        writer.writerows([name, *row] for row in own)
+        # With every instance, so that they outlast any selection of instances.
+        writer.writerow([name, *own[0], *conditions.values()])
+        writer.writerows([name, *row, *[""] * len(conditions)] for row in own[1:])
         rows += len(own)
     return rows
 
@@ -56,9 +73,23 @@ def reading_command(study: StudyData, table: str) -> str:
     return shlex.join(words)
 
 
+def _conditions(study: StudyData) -> dict[str, str]:
+    """What the certificate depends on besides the values, as extra columns by their titles."""
+    own = [each for each in study.terms.caveats if each not in (FIXED_LIST, TAKEN_AS_GIVEN)]
+    columns = {
+        ASSUMPTIONS: BETWEEN_SENTENCES.join([*own, *repeated_looks(study)]),
+        NOT_PRIVATE: why_not_private(study),
+    }
+    return {title: guarded(printable(text)) for title, text in columns.items() if text}
+
+
 def _rows(
     dual: Dual | None, terms: Terms, choices: list[str], layout: tuple[str, ...]
 ) -> Iterable[Iterable[Any]]:
+    if isinstance(dual, PartialSteps):
+        cells = np.where(dual.unknown, FAILED, dual.values.astype(object)).tolist()
+        ends = dual.breakpoints.tolist()
+        return zip(*([choices] if choices else [ends[:-1], ends[1:]]), cells, strict=True)
     if choices:
         middles = np.arange(0.5, len(choices), dtype=np.float64)
         values = [FAILED] * len(choices) if dual is None else dual(middles).tolist()

@@ -52,6 +52,7 @@ class Release:
                 "",
                 f"This output is {number(self.privacy, 12)}-differentially private for each one of "
                 f"the {counted(self.instances, 'instance')}. Each further run adds to that.",
+                "That protects a person only if their data is in one instance alone.",
                 "The study, its report and the output of every other command stay sensitive.",
             ]
         )
@@ -104,7 +105,7 @@ def _sample(
         source = data_of(source)
         if value_range is not None or maximize:
             raise InputError("a study knows its value range and direction; leave them out")
-        if reason := _obstacle(source):
+        if reason := why_not_private(source):
             raise InputError(f"this study cannot give a private parameter: {reason}")
         return source.duals, source.terms
     duals = list(source) if isinstance(source, Iterable) else []
@@ -117,7 +118,7 @@ def _sample(
     return duals, Terms("r", common_domain(known), "value", "units", value_range, bool(maximize))
 
 
-def _obstacle(study: StudyData) -> str:
+def why_not_private(study: StudyData) -> str:
     """Why one instance could change more than its own dual, if it could."""
     if study.terms.unfit_for_privacy:
         return study.terms.unfit_for_privacy

@@ -8,6 +8,7 @@ from typing import Any
 from dualtune.bounds.certificate import Certificate
 from dualtune.bounds.certify import certify_sample
 from dualtune.bounds.holdout import Holdout
+from dualtune.bounds.sample import has_failed
 from dualtune.checks import check_confidence
 from dualtune.errors import InputError
 from dualtune.piecewise.dual import Dual, Parameter
@@ -115,7 +116,7 @@ class Result(Certificate):
     @property
     def notes(self) -> list[str]:
         """Sentences on failures, the pilot, and whatever else could make the answer mislead."""
-        return summary.notes(data_of(self), self)
+        return summary.notes(data_of(self))
 
     @property
     def assumptions(self) -> list[str]:
@@ -125,7 +126,7 @@ class Result(Certificate):
     def summary(self) -> str:
         """The answer and its assumptions in plain sentences."""
         parts = [
-            summary.answer(self, data_of(self)),
+            [summary.answer(self, data_of(self)).text()],
             self.notes,
             [*self.assumptions, *self.caveats],
         ]
@@ -185,6 +186,6 @@ def certify_study(
         late=late,
         holdout=holdout,
         unit=terms.unit,
-        failed=sorted(record.name for record in study.records if record.dual is None),
+        failed=sorted(record.name for record in study.records if has_failed(record.dual)),
     )
     return Result(**vars(certificate), study=Study(study))

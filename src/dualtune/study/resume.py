@@ -1,7 +1,7 @@
 """When a run may continue a stored study. None can change its seed or drop an instance."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from reprlib import repr as shortened
@@ -17,11 +17,17 @@ from dualtune.text import counted, listing
 _BINDING = ("interval", "value_range", "maximize", "choices")
 
 
-def continued(found: Contents, asked: Manifest, folder: Path) -> Manifest:
-    """The stored study, with the instances that are new in this run."""
-    stored = found.manifest
-    if stored is None:
+def continued(
+    found: Contents, asked: Manifest, folder: Path, current: Mapping[str, str]
+) -> Manifest:
+    """The stored study, with the instances that are new in this run.
+
+    `current` maps the fingerprints that an earlier release gave to those of today.
+    """
+    if found.manifest is None:
         return asked
+    members = [Member(name, current.get(key, key)) for name, key in found.manifest.instances]
+    stored = replace(found.manifest, instances=tuple(members))
     named = [*asked.pilot, *asked.instances]
     if cause := _other_setup(stored, asked) or _lost_instances(stored, named):
         if not found.outcomes and not found.damaged:
@@ -32,8 +38,14 @@ def continued(found: Contents, asked: Manifest, folder: Path) -> Manifest:
     pilot_order = [member.fingerprint for member in stored.pilot]
     pilot.sort(key=lambda member: pilot_order.index(member.fingerprint))
     grew = len(instances) > len(stored.instances)
+    # New input may bring caveats. But before its pilot, a family cannot word them in full.
+    caveats = stored.terms.caveats if stored.pilot_choice else asked.terms.caveats
+    unfit = stored.terms.unfit_for_privacy or asked.terms.unfit_for_privacy
     return replace(
         stored,
+        terms=replace(
+            stored.terms, caveats=caveats, glossary=asked.terms.glossary, unfit_for_privacy=unfit
+        ),
         source=asked.source,
         delta=asked.delta,
         instances=tuple(instances),

@@ -10,13 +10,19 @@ from dualtune.errors import InputError
 from dualtune.families.protocol import Complexity
 from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual
+from dualtune.piecewise.partial import PartialSteps
 from dualtune.piecewise.quadratics import Quadratics
 from dualtune.piecewise.steps import Steps
 from dualtune.study.data import HoldoutRun, Record
 from dualtune.study.manifest import as_json, known_fields
 from dualtune.version import __version__
 
-_KINDS: dict[str, type[Dual]] = {"Steps": Steps, "Quadratics": Quadratics}  # as stored
+# By their stored names. A subclass comes before its base.
+_KINDS: dict[str, type[Dual]] = {
+    "PartialSteps": PartialSteps,
+    "Steps": Steps,
+    "Quadratics": Quadratics,
+}
 _HOLDOUT = "holdout"
 _FLOAT = np.dtype("<f8")
 

@@ -10,7 +10,6 @@ from dualtune.families.protocol import OUT_OF_RANGE
 from dualtune.piecewise.dual import Interval
 from dualtune.piecewise.ops import check_within
 from dualtune.study.data import PENDING, Record, StudyData
-from dualtune.text import printable
 
 _PLOTTED, _PLOTTED_AT_LEAST = 500, 30  # duals
 _PLOTTED_PIECES = 200_000
@@ -22,15 +21,12 @@ def sample_of(study: StudyData) -> Sample:
         first = study.records[0]
         raise InputError(f"the study has no dual; {first.name}: {first.error}")
     terms = study.terms
-    # By name, as an export spells it, so the order of a table's rows does not matter.
-    records = sorted(study.records, key=lambda each: (printable(each.name), each.fingerprint))
-    duals = [record.dual for record in records]
     try:
-        sample = Sample.shuffled(
-            duals, terms.value_range, terms.maximize, study.seed, terms.choices
+        sample = Sample.of(
+            study.duals, terms.value_range, terms.maximize, study.seed, terms.choices
         )
     except InputError:
-        check_range(records, terms.value_range)  # if that is the cause, this names the instance
+        check_range(study.records, terms.value_range)  # this names the instance, if one is at fault
         raise
     sizes = [record.complexity for record in study.records if record.dual is not None]
     return replace(

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from dualtune.bounds.certificate import evidence
 from dualtune.checks import check_confidence
 from dualtune.errors import InputError, UnsettledError
 from dualtune.families.protocol import Family, Hooks
@@ -21,8 +22,10 @@ from dualtune.study.resume import continued
 from dualtune.study.runner import check_time_limit, open_runner
 from dualtune.study.sample import check_range
 from dualtune.study.stages import Progress, Stages, pilot_size
-from dualtune.study.store import Writer, writing
+from dualtune.study.store import Contents, Writer, writing
 from dualtune.workers.pool import Resources
+
+PAGE = "report.html"  # in a study's folder
 
 
 def tune(
@@ -76,7 +79,11 @@ def tune(
         )
         with writing(folder) if folder else nullcontext() as store:
             if folder and store:
-                manifest = continued(store.found, manifest, folder)
+                former = Hooks(family).former_fingerprint
+                current = {former(entry.instance): entry.fingerprint for entry in entries}
+                manifest = continued(store.found, manifest, folder, current)
+                if _outdates_page(store.found, manifest):
+                    (folder / PAGE).unlink(missing_ok=True)
             with open_runner(resources, time_limit) as run:
                 study = _complete(family, entries, manifest, store, Stages(run, progress))
         if all(dual is None for dual in study.duals):
@@ -92,7 +99,15 @@ def tune(
 
 def settings_files(result: Result) -> dict[str, str]:
     """The files that hand the chosen value to another program: the text for each name."""
-    return Hooks(family_of(data_of(result))).settings_files(result._at)
+    return Hooks(family_of(data_of(result))).settings_files(evidence(result).at)
+
+
+def _outdates_page(found: Contents, manifest: Manifest) -> bool:
+    if found.manifest is None:
+        return False
+    return found.manifest != manifest or any(
+        dual is None for dual in manifest.study(found.outcomes).duals
+    )
 
 
 def _manifest(family: Family[Any], entries: list[Entry], seed: int, delta: float) -> Manifest:

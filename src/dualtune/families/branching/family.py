@@ -206,6 +206,10 @@ class Branching(Family[Program]):
                 f"It covers {self.search} search on the {self.engine} engine{mode}, "
                 "and no other solver.",
             ),
+            glossary={
+                "r": "The weight between the two scores that pick the variable to branch on.",
+                "tree size": "The number of nodes in the branch-and-bound tree. Lower is better.",
+            },
         )
 
     def _describe(self, instances: Sequence[Program]) -> str:

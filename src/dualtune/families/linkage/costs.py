@@ -27,6 +27,15 @@ COSTS = {
     "kcenter": Cost(KCENTER, "k-center cost", "diameters"),
     "cut": Cost(CUT, "Hamming error", "errors per point", supervised=True),
 }
+MEANINGS = {
+    "Hamming error": "The share of points in the wrong cluster, once each cluster is matched to "
+    "one class in the best way.",
+    "majority error": "The share of points that are not of their cluster's commonest class.",
+    "k-means cost": "The squared distances to the clusters' means, as a share of those in a "
+    "single cluster.",
+    "k-median cost": "The mean distance from a point to the central member of its cluster.",
+    "k-center cost": "The greatest distance from a point to the central member of its cluster.",
+}
 # The costs that choose their own best pruning. `cut` scores the clusters that height alone gives.
 PRUNINGS = tuple(name for name in COSTS if name != "cut")
 

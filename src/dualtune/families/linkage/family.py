@@ -9,7 +9,7 @@ import numpy as np
 
 from dualtune.checks import check_whole
 from dualtune.errors import InputError
-from dualtune.families.linkage.costs import COSTS, cluster_count
+from dualtune.families.linkage.costs import COSTS, MEANINGS, cluster_count
 from dualtune.families.linkage.draws import content_hash, subsamples, suggested_size
 from dualtune.families.linkage.points import (
     METRICS,
@@ -220,6 +220,11 @@ class Linkage(Family[Any]):
             },
             caveats=tuple(caveats),
             unfit_for_privacy=shared,
+            glossary={
+                "α": "Sets which two clusters merge next, between complete linkage, which goes by "
+                "their farthest points, and single linkage, which goes by their nearest.",
+                cost.quantity: MEANINGS[cost.quantity],
+            },
         )
 
     def _settings(self) -> dict[str, Any]:

@@ -144,6 +144,12 @@ class Rounding(Family[Program]):
                 "for each instance, and not the best of many roundings.",
                 *(["A higher score is a lower QUBO value."] if self.problem == "qubo" else []),
             ),
+            glossary={
+                scheme.parameter: "How much chance goes into rounding the relaxation. At 0 each "
+                "variable takes its side of a random hyperplane, as in Goemans–Williamson.",
+                _QUANTITIES[self.problem]: "The objective, scaled so that every instance lies "
+                "between 0 and 1 and fair coins score ½. Higher is better.",
+            },
         )
 
     def _settings(self) -> dict[str, Any]:

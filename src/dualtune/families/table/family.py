@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,23 +12,18 @@ import numpy as np
 from dualtune.errors import InputError, UnsettledError
 from dualtune.families.fingerprint import fingerprint
 from dualtune.families.protocol import Family, Run, Terms
+from dualtune.families.table.layout import FIXED_LIST, TAKEN_AS_GIVEN
 from dualtune.families.table.measurements import Measurements, in_natural_order
 from dualtune.families.table.reader import read_tables
 from dualtune.formats.spelled_numbers import SpellingError, parse_numbers
 from dualtune.options import option
 from dualtune.piecewise.dual import Dual, Floats, Interval, Parameter, checked_interval
+from dualtune.piecewise.partial import PartialSteps
 from dualtune.piecewise.quadratics import Quadratics
 from dualtune.piecewise.steps import Steps
 from dualtune.text import counted, listing, printable
 
-_FIXED_LIST = (
-    "The certificate is valid only if the list of configurations was fixed before these instances "
-    "were seen. Instances on which a tuner found the configurations must not be among them."
-)
-_TAKEN_AS_GIVEN = (
-    "The values are taken as the table gives them. No instance may have been left out for its "
-    "result, and the value range must hold for future instances too."
-)
+_MARKED = "marked as failed in the table"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +53,9 @@ class Table(Family[Measurements]):
     quantity: str = option("value", "what was measured, for the output", metavar="TEXT")
     unit: str = option("units", "its unit", metavar="TEXT")
     configurations: Sequence[str] = ()
+    # From an export. They decide no dual, so they are no settings.
+    _assumptions: tuple[str, ...] = field(default=(), repr=False)
+    _not_private: tuple[str, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -84,11 +83,18 @@ class Table(Family[Measurements]):
         breakpoints, values = fitted._pieces(instance)
         piece = int((breakpoints[1:-1] <= at).sum())
         value = sum(term / at**power for power, term in enumerate(values[piece]) if term)
+        if math.isnan(value):
+            raise UnsettledError(_MARKED)
         return Run(float(value), fitted.configurations[piece] if fitted.configurations else None)
 
     def dual(self, instance: Measurements) -> Dual:
         fitted = self if self.interval or self.configurations else self._fitted([instance])
         breakpoints, values = fitted._pieces(instance)
+        if (unknown := np.isnan(values[:, 0])).any():
+            if unknown.all() or self.value_range is None:
+                raise UnsettledError(_MARKED)
+            worst = self.value_range[not self.maximize]
+            return PartialSteps(breakpoints, np.where(unknown, worst, values[:, 0]), unknown)
         if values.shape[1] == 1:
             return Steps(breakpoints, values[:, 0])._merged()
         try:
@@ -102,15 +108,24 @@ class Table(Family[Measurements]):
 
     def _pieces(self, instance: Measurements) -> tuple[Floats, Floats]:
         if instance.values is None:
-            raise UnsettledError("marked as failed in the table")
+            raise UnsettledError(_MARKED)
+        try:
+            return self._covering_pieces(instance, instance.values)
+        except InputError:
+            if instance.whole:
+                raise
+            # Where a run failed, the runs after it may never have been made.
+            raise UnsettledError(_MARKED) from None
+
+    def _covering_pieces(self, instance: Measurements, values: Floats) -> tuple[Floats, Floats]:
         if bool(self.configurations) != bool(instance.configurations):
             raise instance.error("does not fit: step functions and configurations cannot be mixed")
         if self.configurations:
             rows = instance.positions(self.configurations)
-            return np.arange(len(rows) + 1.0), instance.values[rows]
+            return np.arange(len(rows) + 1.0), values[rows]
         assert self.interval is not None
         breakpoints, pieces = instance.within(self.interval)
-        return breakpoints, instance.values[pieces]
+        return breakpoints, values[pieces]
 
     def _terms(self) -> Terms:
         choices = tuple(self.configurations)
@@ -123,8 +138,12 @@ class Table(Family[Measurements]):
             maximize=self.maximize,
             customary=self._customary() if choices or self.interval else {},
             choices=choices,
-            caveats=(_FIXED_LIST, _TAKEN_AS_GIVEN) if choices else (_TAKEN_AS_GIVEN,),
+            caveats=(*self._assumptions, *[FIXED_LIST] * bool(choices), TAKEN_AS_GIVEN),
+            unfit_for_privacy="; ".join(self._not_private),
         )
+
+    def _settings(self) -> dict[str, Any]:
+        return {key: value for key, value in super()._settings().items() if key[0] != "_"}
 
     def _customary(self) -> dict[str, Parameter]:
         assert isinstance(self.default, tuple)
@@ -154,6 +173,10 @@ class Table(Family[Measurements]):
         arrays = [() if part is None else part for part in (instance.breakpoints, instance.values)]
         return fingerprint(np.frombuffer(labels, np.uint8), *arrays)
 
+    def _former_fingerprint(self, instance: Measurements) -> str:
+        # In older studies, one failed run made all of an instance's values unknown.
+        return "" if instance.whole else self._fingerprint(replace(instance, values=None))
+
     def _gather(self, paths: Sequence[Path]) -> Iterator[tuple[str, Measurements]]:
         instances = read_tables(paths, self._stated_range())
         self._fitted(instances)
@@ -173,7 +196,7 @@ class Table(Family[Measurements]):
 
     def _fitted(self, instances: Sequence[Measurements]) -> Self:
         """Learn the interval or the configurations, and check that every instance covers them."""
-        known = [instance for instance in instances if instance.values is not None]
+        known = [instance for instance in instances if instance.whole]
         ends = [end for each in known or instances for end in _ends(each)]
         names = [name for each in known or instances for name in each.configurations]
         if names and self.interval:
@@ -183,9 +206,14 @@ class Table(Family[Measurements]):
         else:
             fitted = replace(self, interval=self.interval or (min(ends), max(ends)))
         fitted._customary()
-        for instance in known:
-            fitted._check_values(instance)
-        return fitted
+        for instance in instances:
+            with suppress(UnsettledError):  # it failed
+                fitted._check_values(instance)
+        return replace(
+            fitted,
+            _assumptions=tuple(dict.fromkeys(s for each in instances for s in each.assumptions)),
+            _not_private=tuple(dict.fromkeys(s for each in instances for s in each.not_private)),
+        )
 
     def _check_values(self, instance: Measurements) -> None:
         dual = self.dual(instance)

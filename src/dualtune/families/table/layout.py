@@ -9,6 +9,21 @@ LAYOUTS = (CONFIGURATIONS, STEPS, QUADRATICS)
 
 FAILED = "failed"  # in place of a value that is unknown
 
+# An export has these columns if its study has something to say in them.
+ASSUMPTIONS = "dualtune_assumptions"  # sentences on what a certificate covers
+NOT_PRIVATE = "dualtune_not_private"  # why the instances cannot give a private parameter
+BETWEEN_SENTENCES = " | "
+
+# What every table assumes, so an export need not say it.
+FIXED_LIST = (
+    "The certificate is valid only if the list of configurations was fixed before these instances "
+    "were seen. Instances on which a tuner found the configurations must not be among them."
+)
+TAKEN_AS_GIVEN = (
+    "The values are taken as the table gives them. No instance may have been left out for its "
+    "result, and the value range must hold for future instances too."
+)
+
 # A spreadsheet runs a cell that starts with one of these signs. Some start a cell at a semicolon.
 _FORMULA = r"(?=['\s]*[-=+@＝＋－＠])"
 

@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.errors import InputError
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual, Floats, Interval, frozen_floats
+from dualtune.piecewise.partial import PartialSteps
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,17 +19,24 @@ class Measurements:
     """Values on the pieces between `breakpoints`, or else for the named `configurations`."""
 
     name: str
-    values: Floats | None  # a row for each: the value, or a, b and c. None if the instance failed
+    # A row for each: the value, or a, b and c. NaN is a failed run, and None is all of them.
+    values: Floats | None
     breakpoints: Floats | None = None
     configurations: tuple[str, ...] = ()
     places: tuple[str, str] = ("", "")  # the file and row of the first and of the last
+    # What an export says about the study that it came from.
+    assumptions: tuple[str, ...] = ()
+    not_private: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, pair: Any) -> Self:
         """From a name, and either a dual or a mapping from configurations to values."""
         match pair:
+            case (name, PartialSteps() as dual):
+                values = np.where(dual.unknown, np.nan, dual.values)
+                return cls(str(name), values[:, None], dual.breakpoints)
             case (name, Dual() as dual):
-                breakpoints, values = dual._arrays().values()
+                breakpoints, values = ops.arrays(dual).values()
                 return cls(str(name), values.reshape(dual.pieces, -1), breakpoints)
             case (name, given) if hasattr(given, "items") and len(given):  # or a row from pandas
                 named = {str(key): value for key, value in given.items()}
@@ -38,6 +47,11 @@ class Measurements:
         raise InputError(
             "an instance of a table is a pair: its name, and Steps or {configuration: value}"
         )
+
+    @property
+    def whole(self) -> bool:
+        """Whether no run failed."""
+        return self.values is not None and not np.isnan(self.values).any()
 
     def within(self, interval: Interval) -> tuple[Floats, NDArray[np.intp]]:
         """The breakpoints, cut to the interval, and the rows of `values` that belong to them."""

@@ -1,6 +1,7 @@
 """From CSV files to instances. Rows with one name are one instance, in whatever file or order."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.errors import InputError
-from dualtune.families.table.layout import CONFIGURATIONS, FAILED, LAYOUTS, unguarded
+from dualtune.families.table.layout import (
+    ASSUMPTIONS,
+    BETWEEN_SENTENCES,
+    CONFIGURATIONS,
+    FAILED,
+    LAYOUTS,
+    NOT_PRIVATE,
+    unguarded,
+)
 from dualtune.families.table.measurements import Measurements, in_natural_order
 from dualtune.formats.csv_file import read_csv
 from dualtune.formats.sheet import Sheet
 from dualtune.piecewise.dual import Floats, Interval
-from dualtune.text import listing
+from dualtune.text import listing, printable
 
 Indices = NDArray[np.intp]
 
@@ -23,7 +32,24 @@ def read_tables(paths: Sequence[Path], value_range: Interval | None) -> list[Mea
     rows = _Rows([read_csv(path, header_with=["instance"]) for path in paths])
     if value_range and rows.layout[-1] == "value":
         _check_range(rows, value_range)
-    return list(_listed(rows) if rows.layout == CONFIGURATIONS else _piecewise(rows))
+    instances = list(_listed(rows) if rows.layout == CONFIGURATIONS else _piecewise(rows))
+    assumptions, not_private = (
+        _sentences(rows.sheets, each) for each in (ASSUMPTIONS, NOT_PRIVATE)
+    )
+    if assumptions or not_private:
+        return [
+            replace(each, assumptions=assumptions, not_private=not_private) for each in instances
+        ]
+    return instances
+
+
+def _sentences(sheets: Sequence[Sheet], title: str) -> tuple[str, ...]:
+    """The different sentences in one of an export's extra columns."""
+    cells = {
+        cell for sheet in sheets for at in _columns(sheet, [title]) for cell in sheet.cells[:, at]
+    }
+    parts = [part for cell in sorted(cells) for part in unguarded(cell).split(BETWEEN_SENTENCES)]
+    return tuple(dict.fromkeys(printable(part) for part in parts if part))
 
 
 class _Rows:
@@ -132,4 +158,6 @@ def _piecewise(rows: _Rows) -> Iterator[Measurements]:
 
 
 def _known(values: Floats) -> Floats | None:
-    return None if np.isnan(values).any() else values
+    """None if nothing is known. A curved dual cannot be unknown in part."""
+    unknown = np.isnan(values)
+    return None if (unknown.any() if values.shape[1] > 1 else unknown.all()) else values
