@@ -207,7 +207,7 @@ def regret_bounds(
     tuner: OnlineTuner, duals: list[Dual | None], finite: bool
 ) -> tuple[Floats, Dispersion | None]:
     """The tuner's bound after each round. As a method, this would be public."""
-    return tuner._bounds(duals, finite)
+    return tuner._bounds(duals, finite)  # noqa: SLF001
 
 
 def _checked_radius(radius: Any, length: float, feedback: str, horizon: int | None) -> float:

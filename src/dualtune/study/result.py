@@ -154,7 +154,7 @@ def data_of(source: Source) -> StudyData:
     if isinstance(source, Result):
         source = source.study
     if isinstance(source, Study):
-        return source._data
+        return source._data  # noqa: SLF001
     if not isinstance(source, StudyData):
         raise InputError(f"expected a study, its folder or a result, not a {type(source).__name__}")
     return source
