@@ -72,9 +72,8 @@ def main():
     print(f"default {default.mean():.1f}")
     print(f"grid {theirs.mean():.1f} after {2 * seconds.mean():.1f} CPU seconds")
     print(f"configure {ours.mean():.1f} after {seconds.mean():.1f} CPU seconds")
-    print(
-        f"difference {gaps.mean():+.1f} ± {gaps.std(ddof=1) / len(gaps) ** 0.5:.1f} (standard error)"
-    )
+    error = gaps.std(ddof=1) / len(gaps) ** 0.5
+    print(f"difference {gaps.mean():+.1f}, with a standard error of {error:.1f}")
 
 
 if __name__ == "__main__":

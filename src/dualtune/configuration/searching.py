@@ -20,6 +20,7 @@ from dualtune.workers.outcome import Status
 
 _OVERHEAD = 0.05  # the share of the time that planning may take
 _TRIES, _TRIES_WITHOUT_BASELINE = 3, 20  # runs that must all go wrong before we give up
+_LAST_RUNS_SHARE, _LAST_RUNS_SECONDS = 0.02, 2.0
 _SECONDS_BETWEEN_REPORTS = 0.25
 
 
@@ -68,12 +69,21 @@ class Searching:
                 if run := runner.wait(seconds, leader=self._leader[0], gain=self._leader[1]):
                     self._tell(run)
                     self._check_start(_TRIES if self._baseline else _TRIES_WITHOUT_BASELINE)
-            runner.stop()
+            self._wind_down()
             self._check_start(0)
             return self._search.best()
 
     def worth(self, choice: Configuration) -> dict[str, float]:
         return self._search.worth(choice)
+
+    def _wind_down(self) -> None:
+        """Give the last runs a moment to end: stopping one costs its worker, and a new start."""
+        runner, budget = self._runner, self._runner.budget
+        end = budget.elapsed() + min(_LAST_RUNS_SHARE * (budget.seconds or 0), _LAST_RUNS_SECONDS)
+        while runner.running and (left := end - budget.elapsed()) > 0:
+            if run := runner.wait(left, leader=self._leader[0], gain=self._leader[1]):
+                self._tell(run)
+        runner.stop()
 
     def pair_seconds(self, choice: Configuration) -> float:
         return sum(
