@@ -1,16 +1,22 @@
 import math
+import time
+from pathlib import Path
 
 import cplex
 import numpy as np
 import pyscipopt
 import pytest
 from programs import auction, brute_force, knapsacks, mixed
+from scipy import sparse
+from scipy.optimize import Bounds, LinearConstraint, milp
 
 import dualtune
 from dualtune import Branching, InputError
 from dualtune.families.branching import solvers
 from dualtune.families.branching.program import program
 from dualtune.families.branching.replay import Chooser
+
+PRESOLVED = Path(__file__).parents[2] / "faults" / "presolved.lp"
 
 pytestmark = pytest.mark.parametrize("engine", ["scip", "cplex"])
 
@@ -72,23 +78,93 @@ def test_a_stop_during_the_probes_is_an_interrupt_and_not_a_failure(engine, monk
     attach = module.attach
 
     def attach_and_stop(model, *rest):
-        rule, call = attach(model, *rest), getattr(module, "_call", None)
+        rule, call = attach(model, *rest), getattr(module, "call", None)
         if engine == "scip":
             monkeypatch.setattr(Chooser, "__call__", lambda *_: model.interruptSolve() or 0)
             return rule
         aborter = model.use_aborter(cplex.Aborter())
 
-        def abort_in_probes(name, *arguments):
+        def abort_in_probes(name, *arguments, **options):
             if name == "CPXstrongbranch":
                 aborter.abort()
-            return call(name, *arguments)
+            return call(name, *arguments, **options)
 
-        monkeypatch.setattr(module, "_call", abort_in_probes)
+        monkeypatch.setattr(module, "call", abort_in_probes)
         return rule
 
     monkeypatch.setattr(module, "attach", attach_and_stop)
     with pytest.raises(KeyboardInterrupt):
         Branching(engine=engine).solve(auction(5, goods=30, bids=60), 0.5)
+
+
+def test_columns_that_presolve_removes_do_not_change_the_search(engine):
+    model = knapsacks(1, items=20)
+    # Seven columns that are fixed at 0, in front of the others.
+    matrix = sparse.hstack([np.ones((model.matrix.shape[0], 7)), model.matrix])
+    rows, upper = (model.row_lower, model.row_upper), np.r_[np.zeros(7), model.upper]
+    padded = program(np.r_[np.zeros(7), model.cost], matrix, rows, (0, upper), True)
+    plain = program(model.cost, model.matrix, rows, (0, model.upper), True)
+    family = Branching(engine=engine, solver_mode="usual")
+    one, other = family.solve(plain, 0.9), family.solve(padded, 0.9)
+    assert other.value > 5
+    assert one.value == other.value or engine == "scip"  # whose presolve reorders the columns
+    constraints = LinearConstraint(model.matrix, *rows)
+    best = milp(model.cost, integrality=1, bounds=Bounds(0, model.upper), constraints=constraints)
+    assert other.objective == pytest.approx(best.fun)
+
+
+@pytest.mark.parametrize("limit", [None, 1000])
+def test_an_attached_rule_solves_a_model_that_presolve_shrinks(engine, limit):
+    model = _from_file(engine, limit)
+    if engine == "scip":
+        model.optimize()
+        assert model.getNVars() < 30
+        assert model.getObjVal() == pytest.approx(1337.8)
+    else:
+        model.solve()
+        assert model.solution.get_objective_value() == pytest.approx(1337.8)
+
+
+def _from_file(engine, seconds):
+    if engine == "scip":
+        model = pyscipopt.Model()
+        model.hideOutput()
+        model.readProblem(str(PRESOLVED))
+        model.setSeparating(pyscipopt.SCIP_PARAMSETTING.OFF)
+        model.setParam("limits/time", seconds or 1e20)
+    else:
+        model = cplex.Cplex(str(PRESOLVED))
+        model.parameters.timelimit.set(seconds or 1e75)
+    Branching().attach(model, 0.9)
+    return model
+
+
+def test_a_time_limit_that_ends_during_the_probes_ends_the_solve_normally(engine, monkeypatch):
+    calls = []
+    if engine == "scip":
+        model = _from_file(engine, None)
+        rule = solvers.solver("scip")._MixedScore
+        branch = rule.branchexeclp
+
+        def out_of_time(self, allowed):
+            calls.append(model.setParam("limits/time", 0))
+            return branch(self, allowed)
+
+        monkeypatch.setattr(rule, "branchexeclp", out_of_time)
+        model.optimize()
+        assert (model.getStatus(), len(calls)) == ("timelimit", 1)
+        return
+    model, call = _from_file(engine, 1), solvers.solver("cplex").call
+
+    def slowly(name, *arguments, **options):
+        if name == "CPXstrongbranch":
+            calls.append(time.sleep(1))
+        return call(name, *arguments, **options)
+
+    monkeypatch.setattr(solvers.solver("cplex"), "call", slowly)
+    model.solve()
+    assert "time limit" in model.solution.get_status_string()
+    assert len(calls) <= 1
 
 
 def test_a_missing_extra_says_what_to_install(engine, monkeypatch):

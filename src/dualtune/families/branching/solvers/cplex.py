@@ -2,19 +2,22 @@
 
 import ctypes
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from ctypes import byref, c_double, c_int, c_void_p
-from functools import cache
-from pathlib import Path
+from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import cplex
 import numpy as np
+from numpy.typing import NDArray
 
 from dualtune.errors import InputError, UnsettledError
 from dualtune.families.branching.program import Program
 from dualtune.families.branching.replay import Chooser
 from dualtune.families.branching.solvers import Setup
+from dualtune.families.branching.solvers.cplex_library import call, copied, environment, library
 from dualtune.families.branching.tree import Outcome
 from dualtune.piecewise.dual import Floats
 
@@ -22,26 +25,13 @@ from dualtune.piecewise.dual import Floats
 _CALLBACK = ctypes.CFUNCTYPE(
     c_int, c_void_p, c_void_p, c_int, c_void_p, *[c_int] * 4, *[c_void_p] * 5, ctypes.POINTER(c_int)
 )
-_ON_VARIABLE, _FRACTIONAL, _BRANCHED = ord("0"), 1, 2
+_ON_VARIABLE, _FRACTIONAL, _BRANCHED, _END_TIME = ord("0"), 1, 2, 19
 _FREE_EDITION_ERROR, _FREE_EDITION_SIZE = 1016, 1000
 _PROBES_ABORTED = 1263, 13  # Ctrl-C during CPXstrongbranch, or just before it
+_TIME_LIMITS, _NO_LIMIT = (1039, 1127), 1e75  # the parameters for seconds and for ticks
 
-
-@cache
-def _library() -> ctypes.CDLL:
-    folder = Path(cplex.__file__).parent / "_internal"
-    for path in [*folder.glob("libcplex*"), *folder.glob("cplex*.dll")]:
-        return ctypes.CDLL(str(path))
-    raise InputError(f"CPLEX's library is not in {folder}: run `pip install cplex`")
-
-
-def _call(name: str, *arguments: Any) -> None:
-    passed = [each.ctypes if isinstance(each, np.ndarray) else each for each in arguments]
-    status = getattr(_library(), name)(*passed)
-    if status in _PROBES_ABORTED:
-        raise KeyboardInterrupt
-    if status:
-        raise UnsettledError(f"CPLEX error {status} in {name}")
+# CPLEX holds a bare pointer to a rule, so the rule must live as long as the model.
+_RULES: "WeakKeyDictionary[cplex.Cplex, _MixedScore]" = WeakKeyDictionary()
 
 
 class _MixedScore:
@@ -53,43 +43,100 @@ class _MixedScore:
     def _on_branch(self, env: int, data: int, where: int, _: int, kind: int, *rest: Any) -> int:
         children, action = rest[1], rest[-1]
         try:
-            if children and kind == _ON_VARIABLE:
-                self._branch((c_void_p(env), c_void_p(data), where))
+            node = c_void_p(env), c_void_p(data), where
+            if children and kind == _ON_VARIABLE and self._branch(node):
                 action[0] = _BRANCHED
         except BaseException as error:  # it cannot cross the C code, so it waits here
             self.error = error
             return 1
         return 0
 
-    def _branch(self, node: tuple[c_void_p, c_void_p, int]) -> None:
-        env, lp, bound, estimate = node[0], c_void_p(), c_double(), c_double()
-        _call("CPXgetcallbacknodelp", *node, byref(lp))
-        _call("CPXgetobjval", env, lp, byref(bound))
-        _call("CPXgetcallbacknodeobjval", *node, byref(estimate))
-        columns = _library().CPXgetnumcols(env, lp)
+    def _branch(self, node: tuple[c_void_p, c_void_p, int]) -> bool:
+        """Whether the rule has branched. If not, CPLEX takes its own choice."""
+        env, model, lp, bound, estimate = node[0], c_void_p(), c_void_p(), c_double(), c_double()
+        call("CPXgetcallbacklp", *node, byref(model))
+        call("CPXgetcallbacknodelp", *node, byref(lp))
+        call("CPXgetobjval", env, lp, byref(bound))
+        call("CPXgetcallbacknodeobjval", *node, byref(estimate))
+        columns = library().CPXgetnumcols(env, model)
         values, states = np.empty(columns), np.empty(columns, dtype=np.intc)
-        _call("CPXgetcallbacknodex", *node, values, 0, columns - 1)
-        _call("CPXgetcallbacknodeintfeas", *node, states, 0, columns - 1)
-        variables = np.flatnonzero(states == _FRACTIONAL).astype(np.intc)
+        call("CPXgetcallbacknodex", *node, values, 0, columns - 1)
+        call("CPXgetcallbacknodeintfeas", *node, states, 0, columns - 1)
+        places = _presolved_columns(env, model, columns)
+        variables = np.flatnonzero((states == _FRACTIONAL) & (places >= 0)).astype(np.intc)
+        if not variables.size or _out_of_time(node):
+            return False
         ends = np.empty((2, len(variables)))
-        _call("CPXstrongbranch", env, lp, variables, len(variables), *ends, self.pivots)
+        with self._for_probes(env, lp) as probed:
+            probes = *probed, places[variables], len(variables), *ends, self.pivots
+            if call("CPXstrongbranch", *probes, allowed=_PROBES_ABORTED):
+                raise KeyboardInterrupt
         drops = np.where(abs(ends) < cplex.infinity, abs(ends - bound.value), np.inf)
         chosen = variables[[self.choose(drops[0], drops[1], bound.value)]]
         below = np.floor(values[chosen])
         for side, value in (b"U", below), (b"L", below + 1):
             made = byref(c_int())
-            _call("CPXbranchcallbackbranchbds", *node, 1, chosen, side, value, estimate, None, made)
+            call("CPXbranchcallbackbranchbds", *node, 1, chosen, side, value, estimate, None, made)
+        return True
+
+    @contextmanager
+    def _for_probes(self, env: c_void_p, lp: c_void_p) -> Iterator[tuple[c_void_p, c_void_p]]:
+        """A node's LP or, under a time limit, a copy that is beyond its reach.
+
+        If the limit ended during a probe, CPLEX would end the whole solve with an error.
+        """
+        if all(_parameter(env, limit) >= _NO_LIMIT for limit in _TIME_LIMITS):
+            yield env, lp
+            return
+        sizes = library().CPXgetnumcols(env, lp), library().CPXgetnumrows(env, lp)
+        basis = [np.empty(size, dtype=np.intc) for size in sizes]
+        call("CPXgetbase", env, lp, *basis)
+        with copied(lp, self._unlimited) as copy:
+            call("CPXcopybase", *copy, *basis)
+            # Cuts can take a copy past the size that the free edition solves.
+            yield (env, lp) if call("CPXdualopt", *copy, allowed=(_FREE_EDITION_ERROR,)) else copy
+
+    @cached_property
+    def _unlimited(self) -> cplex.Cplex:
+        spare = _silent_model()
+        spare.parameters.threads.set(1)
+        spare.parameters.preprocessing.presolve.set(0)
+        return spare
+
+
+def _out_of_time(node: tuple[c_void_p, c_void_p, int]) -> bool:
+    """CPLEX looks at the clock only after some work of its own, which probes on a copy are not."""
+    end, now = c_double(), c_double()
+    call("CPXgetcallbackinfo", *node, _END_TIME, byref(end))
+    call("CPXgettime", node[0], byref(now))
+    return now.value > end.value
+
+
+def _parameter(env: c_void_p, number: int) -> float:
+    value = c_double()
+    call("CPXgetdblparam", env, number, byref(value))
+    return value.value
+
+
+def _presolved_columns(env: c_void_p, model: c_void_p, columns: int) -> NDArray[np.intc]:
+    """Each variable's column in a node's LP, or a negative number if presolve has removed it.
+
+    From Python, callbacks see the original model, but a node's LP is always the presolved one.
+    """
+    presolved, places = c_int(), np.empty(columns, dtype=np.intc)
+    call("CPXgetprestat", env, model, byref(presolved), places, None, None, None)
+    return places if presolved.value else np.arange(columns, dtype=np.intc)
 
 
 def attach(
     model: cplex.Cplex, chooser_for: Callable[[Floats], Chooser], pivots: int | None
 ) -> _MixedScore:
     rule = _MixedScore(chooser_for(np.array(model.objective.get_linear())), pivots)
-    model._dualtune_rule = rule  # CPLEX holds a bare pointer, so the model keeps the rule alive
+    _RULES[model] = rule
     model.parameters.threads.set(1)
     # CPLEX picks a variable before it calls back. The cheapest way wastes the least.
     model.parameters.mip.strategy.variableselect.set(-1)
-    _call("CPXsetbranchcallbackfunc", c_void_p(int(model._env._e)), rule.callback, None)
+    call("CPXsetbranchcallbackfunc", environment(model), rule.callback, None)
     return rule
 
 
@@ -154,10 +201,15 @@ def _strip(parameters: Any) -> None:
     parameters.mip.strategy.probe.set(-1)
 
 
-def as_model(program: Program) -> cplex.Cplex:
+def _silent_model() -> cplex.Cplex:
     model = cplex.Cplex()
     for stream in "log", "results", "warning", "error":
         getattr(model, f"set_{stream}_stream")(None)
+    return model
+
+
+def as_model(program: Program) -> cplex.Cplex:
+    model = _silent_model()
     lower, upper = np.clip([program.lower, program.upper], -cplex.infinity, cplex.infinity).tolist()
     kinds = "".join("I" if whole else "C" for whole in program.integer)
     model.variables.add(obj=program.cost.tolist(), lb=lower, ub=upper, types=kinds)
