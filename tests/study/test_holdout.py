@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 
 import pytest
-from toy import Threshold
+from toy import Threshold, changed
 
 from dualtune import InputError, load, tune
 from dualtune.storage import database
@@ -52,6 +52,18 @@ def test_a_failure_keeps_its_message(study):
     assert "licence" not in result.study.certify().summary()
     with pytest.raises(InputError, match=r"no hold-out instance gave a value.*no licence"):
         study.certify(holdout=[0.95], jobs=1)
+
+
+def test_an_instance_that_an_older_release_hashed_otherwise_is_not_fresh(study):
+    class Rehashed(Fussy):
+        def _fingerprint(self, instance):
+            return f"new {instance}"
+
+        def _former_fingerprint(self, instance):
+            return super()._fingerprint(instance)
+
+    with pytest.raises(InputError, match="already used 1 instance"):
+        changed(study, live_family=Rehashed()).certify(holdout=[0.3, *FRESH], jobs=1)
 
 
 def test_stored_runs_are_not_repeated_and_leave_the_study_as_it_was(folder):

@@ -1,6 +1,7 @@
 """Plain runs of a study's family on instances that the study has never seen."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def holdout_values(
     check_time_limit(time_limit)
     family = family_of(study)
     entries, _ = collect(family, inputs, duplicates)
-    _check_fresh(study, entries)
+    _check_fresh(study, entries, Hooks(family))
     instances = [entry.instance for entry in entries]
     family = with_settings(Hooks(family).fitted(instances), study.settings, study.terms)
     needed = {(entry.fingerprint, float(at)): entry for entry in entries for at in points}
@@ -68,9 +69,14 @@ def _as_run(entry: Entry, at: Parameter, outcome: Outcome) -> HoldoutRun:
     return HoldoutRun(entry.name, entry.fingerprint, at, value, error, outcome.wall_seconds)
 
 
-def _check_fresh(study: StudyData, entries: Sequence[Entry]) -> None:
+def _check_fresh(study: StudyData, entries: Sequence[Entry], hooks: Hooks[Any]) -> None:
     used = {record.fingerprint for record in study.records} | set(study.pilot_fingerprints)
-    if stale := sorted(entry.name for entry in entries if entry.fingerprint in used):
+    stale = sorted(
+        entry.name
+        for entry in entries
+        if entry.fingerprint in used or hooks.former_fingerprint(entry.instance) in used
+    )
+    if stale:
         raise InputError(
             f"a hold-out must be fresh, but the study or its pilot has already used "
             f"{counted(len(stale), 'instance')} of it: {listing(stale, 3)}"
