@@ -46,7 +46,7 @@ def test_many_small_wins_do_not_make_up_for_a_worse_mean():
     new = np.r_[TIMES[:190] - 0.1, np.full(10, 100)]
     result = tuned(TIMES, new, 100).study.certify(at="new")
     assert result.against.wins_at_least > 0.8 and result.verdict == "keep"
-    assert "the sample shows no gain" in result.summary()
+    assert "The sample shows no gain" in result.summary()
 
 
 def test_the_estimated_number_of_instances_does_settle_it():

@@ -26,7 +26,9 @@ def lower_bounds(samples: Floats, level: float) -> Floats:
     """For each row, a bound that is above the true mean with probability at most `level`."""
     # Sorted, so that not even the rounding depends on the order.
     rows = np.sort(np.ascontiguousarray(samples, dtype=np.float64), axis=1)
-    return lower_bounds_at_rate(rows, -math.log(level) / rows.shape[1])
+    # Neighbouring cells of a band are often equal.
+    new = np.r_[True, (rows[1:] != rows[:-1]).any(axis=1)]
+    return lower_bounds_at_rate(rows[new], -math.log(level) / rows.shape[1])[new.cumsum() - 1]
 
 
 def upper_bounds(samples: Floats, level: float) -> Floats:

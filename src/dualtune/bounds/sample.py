@@ -22,7 +22,9 @@ from dualtune.piecewise.dual import (
 from dualtune.piecewise.partial import PartialSteps
 
 _CELLS = 1024
-_CELLS_READ, _CELLS_HELD = 128, 16  # at once: reading is quick in bulk, and holding takes copies
+# How many values are handled at once. Reading duals is quick in bulk, and bounding takes copies.
+_READ, _HELD = 1_280_000, 160_000
+_LEAST_CELLS_READ = 128
 
 
 @dataclass(frozen=True)
@@ -140,18 +142,19 @@ class Sample:
 
     def cell_losses(self, edges: Floats) -> Iterator[tuple[Floats, Floats]]:
         """The least and the greatest loss, a few cells at a time: a row for each cell."""
-        held = np.empty((len(self), 2, min(len(edges) - 1, _CELLS_READ)))
+        reading, holding = max(_READ // len(self), _LEAST_CELLS_READ), max(_HELD // len(self), 16)
+        held = np.empty((len(self), 2, min(len(edges) - 1, reading)))
         unknown = np.array(self.value_range)[:, None]
         at_best = {row: dual.filled(self.best) for row, dual in self.partial.items()}
-        for start in range(0, len(edges) - 1, _CELLS_READ):
-            some = edges[start : start + _CELLS_READ + 1]
+        for start in range(0, len(edges) - 1, reading):
+            some = edges[start : start + reading + 1]
             read = held[:, :, : len(some) - 1]
             for row, dual in enumerate(self.duals):
                 read[row] = unknown if dual is None else ops.extremes(dual, some)
             for row, hopeful in at_best.items():
                 read[row, int(self.maximize)] = ops.extremes(hopeful, some)[self.maximize]
-            for first in range(0, len(some) - 1, _CELLS_HELD):
-                block = np.ascontiguousarray(read[:, :, first : first + _CELLS_HELD])
+            for first in range(0, len(some) - 1, holding):
+                block = np.ascontiguousarray(read[:, :, first : first + holding])
                 low, high = self.loss(np.ascontiguousarray(block.transpose(1, 2, 0)))
                 yield (high, low) if self.maximize else (low, high)
 

@@ -96,7 +96,7 @@ def _cause(cause: Cause, certificate: Certificate, other: Comparator, terms: Ter
     label = comparator_label(other.at, terms)
     (low, high), (least, most) = certificate.value_range, evidence(certificate).observed_range
     return {
-        Cause.NO_GAIN: "the sample shows no gain, so more instances are unlikely to prove one",
+        Cause.NO_GAIN: "the sample shows no gain in the mean",
         Cause.FAILURES: f"the sample's gain may be due to failed runs: where {label} has no "
         "value, the proof must assume the best",
         Cause.UNPAIRED: f"{label} was named after the sample was seen, so only a coarse "
