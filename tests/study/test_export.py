@@ -12,7 +12,7 @@ from toy import Threshold, changed
 
 import dualtune
 from dualtune.families.protocol import Hooks
-from dualtune.families.table.layout import guarded, unguarded
+from dualtune.formats.table_layout import guarded, unguarded
 from dualtune.study.export import write_table
 from dualtune.study.result import data_of
 

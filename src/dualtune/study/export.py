@@ -9,7 +9,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from dualtune.families.protocol import Terms
-from dualtune.families.table.layout import (
+from dualtune.formats.table_layout import (
     ASSUMPTIONS,
     BETWEEN_SENTENCES,
     CONFIGURATIONS,

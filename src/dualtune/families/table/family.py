@@ -12,10 +12,10 @@ import numpy as np
 from dualtune.errors import InputError, UnsettledError
 from dualtune.families.fingerprint import fingerprint
 from dualtune.families.protocol import Family, Run, Terms
-from dualtune.families.table.layout import FIXED_LIST, TAKEN_AS_GIVEN
-from dualtune.families.table.measurements import Measurements, in_natural_order
-from dualtune.families.table.reader import read_tables
+from dualtune.formats.measurements import Measurements, in_natural_order
 from dualtune.formats.spelled_numbers import SpellingError, parse_numbers
+from dualtune.formats.table_files import read_tables
+from dualtune.formats.table_layout import FIXED_LIST, TAKEN_AS_GIVEN
 from dualtune.options import option
 from dualtune.piecewise.dual import Dual, Floats, Interval, Parameter, checked_interval
 from dualtune.piecewise.partial import PartialSteps

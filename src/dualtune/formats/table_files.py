@@ -10,7 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.errors import InputError
-from dualtune.families.table.layout import (
+from dualtune.formats.csv_file import read_csv
+from dualtune.formats.measurements import Measurements, in_natural_order
+from dualtune.formats.sheet import Sheet
+from dualtune.formats.table_layout import (
     ASSUMPTIONS,
     BETWEEN_SENTENCES,
     CONFIGURATIONS,
@@ -19,9 +22,6 @@ from dualtune.families.table.layout import (
     NOT_PRIVATE,
     unguarded,
 )
-from dualtune.families.table.measurements import Measurements, in_natural_order
-from dualtune.formats.csv_file import read_csv
-from dualtune.formats.sheet import Sheet
 from dualtune.piecewise.dual import Floats, Interval
 from dualtune.text import listing, printable
 
