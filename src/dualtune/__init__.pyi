@@ -18,6 +18,7 @@ from .families.traced.argmax import argmax as argmax
 from .families.traced.trace import trace as trace
 from .learn.dispersion import dispersion as dispersion
 from .learn.online import OnlineTuner as OnlineTuner
+from .loading import load as load
 from .piecewise.approximate import approximate as approximate
 from .piecewise.approximate import approximation_errors as approximation_errors
 from .piecewise.distance import distance as distance
@@ -28,7 +29,6 @@ from .study.plan import plan as plan
 from .study.private import tune_privately as tune_privately
 from .study.result import Result as Result
 from .study.result import Study as Study
-from .study.result import load as load
 from .study.tune import tune as tune
 from .targets.command import Command as Command
 from .targets.cplex import Cplex as Cplex

@@ -1,9 +1,6 @@
 import base64
 import csv
-import json
 import os
-import re
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +9,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from browser import needs_chromium, probed
 from toy import Threshold
 
 import dualtune
@@ -77,39 +75,14 @@ def test_users_text_stays_text_in_the_terminal_and_the_export(hostile, cli):
     assert f'"\'=1+1","{SCRIPT}",0.0\n' in exported and "\x1b" not in exported
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+@needs_chromium
 def test_in_chromium_every_plot_shows_and_nothing_runs_or_overflows(hostile, tmp_path):
-    # A headless window cannot be as narrow as a phone, but a frame can.
-    frames = "".join(
-        f'<iframe width={width} height=800 src="{(hostile / "report.html").as_uri()}"></iframe>'
-        for width in (1366, 360)
-    )
-    (tmp_path / "probe.html").write_text(f"""{frames}<script>onload = () => {{
-        const seen = [...document.querySelectorAll("iframe")].map(frame => {{
-            const page = frame.contentDocument, root = page.documentElement;
-            page.querySelectorAll("details").forEach(each => each.open = true);
-            return {{
-                overflow: root.scrollWidth - root.clientWidth,
-                scripts: page.scripts.length,
-                widths: [...page.images].map(image => image.naturalWidth),
-            }};
-        }});
-        document.body.textContent = JSON.stringify(seen);
-    }}</script>""")
-    flags = (
-        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-        "--disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
-    )
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags += " --no-sandbox"
-    profile, probe = f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "probe.html").as_uri()
-    command = ["chromium", *flags.split(), profile, probe]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    laptop, phone = json.loads(re.search(r"<body>(\[.*\])", dom)[1])
+    widths = "[...page.images].map(image => image.naturalWidth)"
+    laptop, phone = probed(hostile / "report.html", widths, tmp_path)
     for seen in (laptop, phone):
         assert (seen["overflow"], seen["scripts"]) == (0, 0)
-        assert len(seen["widths"]) >= 8 and all(seen["widths"])
-    assert phone["widths"][0] < laptop["widths"][0] / 2  # the main plot is drawn for each
+        assert len(seen["found"]) >= 8 and all(seen["found"])
+    assert phone["found"][0] < laptop["found"][0] / 2  # the main plot is drawn for each
 
 
 def test_report_states_what_certify_states(cli, tmp_path):

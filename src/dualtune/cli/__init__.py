@@ -24,7 +24,7 @@ COMMANDS = {
     "certify": "certify a stored study, at any value and by any method",
     "plan": "estimate how many instances a given accuracy needs",
     "report": "write a stored study's HTML page",
-    "export": "write a stored study's duals as CSV",
+    "export": "write a stored study's duals or runs as CSV",
     "online": "replay a stored study as instances that arrive one by one",
     "private": "release a stored study's parameter with differential privacy",
 }

@@ -4,7 +4,7 @@ from dualtune.bounds.methods import METHODS
 from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_study
 from dualtune.report.progress import progress_bar
-from dualtune.study.result import load
+from dualtune.study.result import Study, data_of
 
 
 def run(parser: Parser, words: list[str]) -> None:
@@ -30,7 +30,7 @@ def run(parser: Parser, words: list[str]) -> None:
         "--duplicates", choices=["keep", "drop"], help="what to do with identical instances"
     )
     arguments = parser.parse_args(words)
-    study = load(arguments.study)
+    study = Study(data_of(arguments.study))
     with progress_bar() as progress:
         result = study.certify(
             delta=arguments.delta,

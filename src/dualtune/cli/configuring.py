@@ -9,11 +9,13 @@ from typing import Any
 from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_options, build
 from dualtune.configuration.job import Request, job_of
-from dualtune.configuration.pipeline import complete
+from dualtune.configuration.pipeline import PAGE, complete
 from dualtune.configuration.result import as_json, findings_of
+from dualtune.report.configuration.page import write_findings
 from dualtune.report.configuration.progress import budget_bar
 from dualtune.targets.protocol import Target
 from dualtune.targets.registry import TARGETS, own_target, target_class, target_class_of
+from dualtune.text import printable
 from dualtune.workers.pool import Resources
 
 
@@ -52,7 +54,11 @@ def run(parser: Parser, words: list[str]) -> None:
     job.record.command = f"{parser.prog} {shlex.join(words)}"
     with budget_bar() as progress:
         result = complete(job, progress)
-    show(arguments, as_json(result), result.summary())
+    text = result.summary()
+    if job.folder:
+        write_findings(findings_of(result), job.folder / PAGE)
+        text += f"\n\nThe report is {printable(str(job.folder / PAGE))}"
+    show(arguments, as_json(result), text)
     if findings_of(result).look is None:
         raise KeyboardInterrupt
 

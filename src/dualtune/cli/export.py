@@ -1,7 +1,11 @@
+import argparse
 from pathlib import Path
 
 from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_study, beside_study
+from dualtune.configuration import store
+from dualtune.configuration.export import write_runs
+from dualtune.storage.database import stored_format
 from dualtune.storage.files import check_suffix, replacing
 from dualtune.study.export import reading_command, write_table
 from dualtune.study.result import data_of
@@ -10,10 +14,31 @@ from dualtune.text import counted, printable
 
 def run(parser: Parser, words: list[str]) -> None:
     add_study(parser)
-    parser.add_argument("--out", type=Path, metavar="CSV", help="default: DIR/duals.csv")
+    parser.add_argument(
+        "--out", type=Path, metavar="CSV", help="default: DIR/duals.csv, or DIR/runs.csv"
+    )
     arguments = parser.parse_args(words)
-    path = arguments.out or beside_study(arguments.study, "duals.csv")
-    check_suffix(path, [".csv"])
+    if arguments.out:
+        check_suffix(arguments.out, [".csv"])
+    if stored_format(arguments.study) == store.FORMAT:
+        _runs(arguments, arguments.out or beside_study(arguments.study, "runs.csv"))
+    else:
+        _duals(arguments, arguments.out or beside_study(arguments.study, "duals.csv"))
+
+
+def _runs(arguments: argparse.Namespace, path: Path) -> None:
+    record = store.read_record(arguments.study)
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        write_runs(record, file)
+    rows = len(record.measurements)
+    show(
+        arguments,
+        {"file": str(path), "rows": rows},
+        f"Wrote {counted(rows, 'run')} to {printable(str(path))}",
+    )
+
+
+def _duals(arguments: argparse.Namespace, path: Path) -> None:
     study = data_of(arguments.study)
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         rows = write_table(study, file)

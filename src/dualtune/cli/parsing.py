@@ -83,9 +83,7 @@ def build(
 
 
 def add_study(parser: Parser) -> None:
-    parser.add_argument(
-        "study", type=Path, metavar="DIR", help="a study, as `tune --out` writes it"
-    )
+    parser.add_argument("study", type=Path, metavar="DIR", help="a study, as `--out` writes it")
 
 
 def beside_study(study: Path, name: str) -> Path:

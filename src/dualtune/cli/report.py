@@ -1,9 +1,15 @@
 import shlex
 from pathlib import Path
 
+from dualtune.checks import check_confidence
 from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_study, beside_study
-from dualtune.study.result import load
+from dualtune.configuration import store
+from dualtune.configuration.findings import Findings
+from dualtune.errors import InputError
+from dualtune.report.configuration.page import write_findings
+from dualtune.storage.database import stored_format
+from dualtune.study.result import Study, data_of
 from dualtune.text import printable
 
 
@@ -14,13 +20,26 @@ def run(parser: Parser, words: list[str]) -> None:
     same.add_argument("--at", metavar="R", help="certify this value or configuration instead")
     same.add_argument("--against", metavar="R", help="a value or configuration to compare with")
     same.add_argument("--method", metavar="M", help="default: band")
-    same.add_argument("--delta", type=float, help="default: as in tune")
+    same.add_argument("--delta", type=float, help="default: as when the study was made")
     arguments = parser.parse_args(words)
     path = arguments.out or beside_study(arguments.study, "report.html")
     options = {name: getattr(arguments, name) for name in ("at", "against", "method", "delta")}
-    result = load(arguments.study).certify(**options)
-    from dualtune.report.page import write_page  # loads Matplotlib, which is slow
+    changed = [name for name, value in options.items() if value is not None]
+    command = shlex.join(["dualtune", "report", *words]) if changed else ""
+    if stored_format(arguments.study) == store.FORMAT:
+        if unfit := [name for name in changed if name != "delta"]:
+            raise InputError(
+                f"--{unfit[0]} applies to a study of `tune`, and {arguments.study} was made by "
+                "`configure` or `compare`"
+            )
+        record = store.read_record(arguments.study)
+        if arguments.delta is not None:
+            check_confidence(arguments.delta, record.setup.seed)
+            record.delta = arguments.delta
+        write_findings(Findings.of(record), path, command)
+    else:
+        result = Study(data_of(arguments.study)).certify(**options)
+        from dualtune.report.page import write_page  # loads Matplotlib, which is slow
 
-    changed = any(value is not None for value in options.values())
-    write_page(result, path, _command=shlex.join(["dualtune", "report", *words]) if changed else "")
+        write_page(result, path, _command=command)
     show(arguments, {"file": str(path)}, f"The report is {printable(str(path))}")

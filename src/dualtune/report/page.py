@@ -3,19 +3,35 @@
 import os
 from pathlib import Path
 
+from dualtune.configuration import store
+from dualtune.configuration.findings import Findings
+from dualtune.configuration.result import Configured, findings_of
 from dualtune.report import figures, tables
+from dualtune.report.configuration.page import write_findings
 from dualtune.report.glossary import glossary
 from dualtune.report.marks import result_marks
 from dualtune.report.templates import render
+from dualtune.storage.database import stored_format
 from dualtune.storage.files import check_suffix, replacing
 from dualtune.study import summary
 from dualtune.study.result import Result, Source, Study, data_of
 
 
-def write_page(result: Source, path: str | os.PathLike[str], *, _command: str = "") -> None:
-    """Write the answer, its plots, its failures and its assumptions to the HTML file `path`."""
+def write_page(
+    result: Source | Configured, path: str | os.PathLike[str], *, _command: str = ""
+) -> None:
+    """Write the answer, its plots, its failures and its assumptions as a page.
+
+    Args:
+        result: A result of `tune`, `configure` or `compare`, a study, or the folder of one.
+        path: The HTML file to write.
+    """
     path = Path(path)
     check_suffix(path, [".html", ".htm"])
+    if isinstance(result, Configured):
+        return write_findings(findings_of(result), path)
+    if isinstance(result, str | os.PathLike) and stored_format(result) == store.FORMAT:
+        return write_findings(Findings.of(store.read_record(result)), path)
     certified = result if isinstance(result, Result) else Study(data_of(result)).certify()
     page = _render(certified, _command)
     with replacing(path) as draft:

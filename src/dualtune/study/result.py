@@ -142,11 +142,6 @@ class Result(Certificate):
 Source = Study | Result | StudyData | str | os.PathLike[str]
 
 
-def load(path: str | os.PathLike[str]) -> Study:
-    """The study that `tune` stored in the folder `path`, with all its duals."""
-    return Study(read_study(path))
-
-
 def data_of(source: Source) -> StudyData:
     """The plain data behind any of the ways in which a caller may name a study."""
     if isinstance(source, str | os.PathLike):

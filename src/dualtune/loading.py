@@ -1,0 +1,21 @@
+"""A stored study of either kind."""
+
+import os
+from typing import Any
+
+from dualtune.configuration import store
+from dualtune.configuration.result import result_of
+from dualtune.storage.database import stored_format
+from dualtune.study.result import Study
+from dualtune.study.store import read_study
+
+
+def load(path: str | os.PathLike[str]) -> Study | Any:
+    """What is stored in the folder `path`.
+
+    After `tune`, that is the `Study` with all its duals. After `configure` or `compare`, it is
+    their result, which is unconfirmed if they were cut short.
+    """
+    if stored_format(path) == store.FORMAT:
+        return result_of(store.read_record(path))
+    return Study(read_study(path))
