@@ -16,9 +16,10 @@ class Facility(Generator):
 
     suffix = ".lp"
 
-    customers: int = option(40, "customers to serve", type=int, metavar="N")
-    facilities: int = option(20, "facilities that may open", type=int, metavar="N")
+    customers: int = option(30, "customers to serve", type=int, metavar="N")
+    facilities: int = option(15, "facilities that may open", type=int, metavar="N")
     ratio: float = option(3.0, "total capacity over total demand", type=float, metavar="R")
+    tight: bool = option(False, "add rows that tighten the relaxation", action="store_true")
 
     def __post_init__(self) -> None:
         check_whole(self.customers, "customers", most=2_000)
@@ -39,10 +40,10 @@ class Facility(Generator):
         rows: list[Row] = [([(1, share) for share in shares], ">=", 1) for shares in serves]
         for shares, size, is_open in zip(serves.T, capacity, opens, strict=True):
             rows.append(([*zip(demand, shares, strict=True), (-size, is_open)], "<=", 0))
-        # The integer model needs neither of these kinds of row, but they tighten its relaxation.
-        rows.append((zip(capacity, opens, strict=True), ">=", demand.sum()))
-        for shares, is_open in zip(serves.T, opens, strict=True):
-            rows += [([(1, share), (-1, is_open)], "<=", 0) for share in shares]
+        if self.tight:
+            rows.append((zip(capacity, opens, strict=True), ">=", demand.sum()))
+            for shares, is_open in zip(serves.T, opens, strict=True):
+                rows += [([(1, share), (-1, is_open)], "<=", 0) for share in shares]
         costs = [*zip(opening, opens, strict=True), *zip(transport.flat, serves.flat, strict=True)]
         return lp_text(costs, rows, binaries=opens, upper_bounds=dict.fromkeys(serves.flat, 1))
 
