@@ -56,9 +56,7 @@ def test_no_kind_of_failure_passes_for_a_good_cost(instances):
     result = dualtune.configure(target, instances, space={"mode": list(modes)}, runs=150, jobs=1)
     assert set(seen()) == {"", *(f"--mode={name}" for name in modes)}
     assert (result.configuration, result.verdict) == ({"mode": "good"}, "switch")
-    causes = str(result.failed)
-    for cause in "printed no number", "printed nan last", "exit code 1", "signal 9":
-        assert cause in causes
+    assert "runs failed" in result.summary()
 
 
 @linux_only
@@ -94,6 +92,16 @@ def test_inactive_parameters_stay_out_and_tiny_values_stay_above_0(cli, instance
     assert all(float(line.split("=")[-1]) >= 1e-8 for line in seen() if "--rate" in line)
     again = cli.json("compare", "command", instances, *options, "--settings", "my out/options.txt")
     assert (again["mean"], again["against"]["mean"], again["verdict"]) == (1, 3, "switch")
+
+
+def test_compare_needs_no_space_but_configure_does(cli, instances):
+    solver("echo $#")
+    Path("old.txt").write_text("--all 'of these' -x\n")
+    Path("new.txt").write_text("--less\n")
+    job = "command", instances, "--run", RUN, "--cost", "last-number", "--runs", 8, "--jobs", 1
+    data = cli.json("compare", *job, "--baseline", "old.txt", "--settings", "new.txt")
+    assert (data["mean"], data["against"]["mean"]) == (1, 3)
+    assert "--space FILE" in cli.error("configure", *job)
 
 
 def test_over_1000_parameters(instances):

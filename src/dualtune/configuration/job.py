@@ -69,6 +69,8 @@ def job_of(request: Request, started: float) -> Job:
     budget = Budget(seconds, request.runs, started)
     folder = None if request.out is None else Path(request.out)
     target = as_target(request.target, request.space, request.baseline)
+    if searches and target.needs_space:
+        raise InputError("say which options may be tried, with --space FILE")
     scenario = target.scenario(_parted(request.inputs)[0])
     if searches and seconds is None and request.runs is None:
         budget = _own_budget(scenario or Scenario(), started)

@@ -16,7 +16,8 @@ from dualtune.errors import InputError
 from dualtune.formats.opening import naming, read_text
 from dualtune.options import check_choices, option
 from dualtune.space.loading import MOST_BYTES, as_space
-from dualtune.space.parameters import Configuration, Value
+from dualtune.space.parameters import Choice, Configuration, Value
+from dualtune.space.space import Space
 from dualtune.space.spelling import finite_number, spelled
 from dualtune.targets.command_line import OTHER_OPTIONS, CommandLine, filled, split
 from dualtune.targets.program import (
@@ -31,6 +32,7 @@ from dualtune.targets.protocol import Instance, Run, Target, Terms
 from dualtune.workers.outcome import Status
 
 _SHELL_SIGNS = ("|", "||", "&", "&&", ";", "<", ">", ">>", "2>", "2>&1", ">/dev/null")
+_NO_SPACE = Space([Choice(name=OTHER_OPTIONS, values=("",))])
 _NO_LIMIT = 1_000_000  # seconds, for {limit}
 _COLOURS = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 # It also matches what is no plain number, such as nan or 1,234, so that no earlier one stands in.
@@ -108,8 +110,7 @@ class CommandTarget(Target):
 
     def __init__(self, options: Command, space: Any = None, baseline: Any = None) -> None:
         check_platform()
-        if space is None:
-            raise InputError("say which options may be tried, with --space FILE")
+        self.needs_space = space is None
         self.command, self.folder = options, Path.cwd()
         self.template, self.ok = _template(options.run), _exit_codes(options.ok)
         if not (program := shutil.which(self.template[0])):
@@ -118,7 +119,7 @@ class CommandTarget(Target):
             raise InputError(f"cannot run the program {self.template[0]!r}: {advice}")
         self.name = Path(program).name
         self.code = code_fingerprints([program, *self.template[1:]], self.folder)
-        self.space = as_space(space)
+        self.space = _NO_SPACE if space is None else as_space(space)
         self.command_line = CommandLine(self.space, options.switch)
         self.terms = _terms(options)
         self.needs_time_limit = "{limit}" in options.run and not self.terms.timed

@@ -22,6 +22,7 @@ class CommandLine:
         self._leads = {
             name: _lead(switch if each.switch is None else each.switch, name)
             for name, each in space.parameters.items()
+            if name != OTHER_OPTIONS
         }
 
     def arguments(self, configuration: Mapping[str, Value]) -> list[str]:
@@ -67,8 +68,8 @@ class CommandLine:
         """The values that add no argument, such as the "off" of a flag. Absence means these."""
         return {
             name: value
-            for name, each in self._space.parameters.items()
-            for value in (each.values if isinstance(each, Choice) else ())
+            for name in self._leads
+            for value in getattr(self._space.parameters[name], "values", ())
             if not self._text(name, value)
         }
 
@@ -83,11 +84,11 @@ class CommandLine:
     def _spellings(self) -> dict[str, list[tuple[Parameter, str | None]]]:
         """What may open an option: a switch with a listed value, or a switch alone (None)."""
         known: dict[str, list[tuple[Parameter, str | None]]] = defaultdict(list)
-        for name, each in self._space.parameters.items():
+        for name, lead in self._leads.items():
+            each = self._space.parameters[name]
             for value in each.values if isinstance(each, Choice) else ():
                 if value is not None:
                     known[self._text(name, value)].append((each, spelled(value)))
-            lead = self._leads[name]
             # People type --depth 3 and --depth=3 alike.
             either = [lead[:-1] + "=", lead[:-1] + _END] if _names_an_option(lead) else [lead]
             for start in either:

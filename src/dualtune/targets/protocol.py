@@ -85,6 +85,7 @@ class Target(ABC):
     most_changes: int | None = None  # that the choice may make to the baseline
     notes: Sequence[str] = ()  # sentences for the result, such as on what was read
     time_limit: float | None = None  # the baseline's own, which holds unless the user gives one
+    needs_space = False  # it has none of its own, so without the user's it can only compare
     needs_time_limit = False  # the limit is an input that decides the cost, so none may be guessed
 
     @abstractmethod
