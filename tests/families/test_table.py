@@ -120,7 +120,11 @@ def test_a_file_as_people_save_it_gives_the_clean_result(tuned, text, variant):
         (STEPS.replace("end", "stop"), "must have .* but has instance, start, stop, value"),
         (STEPS.partition("\n")[2], "the header must have .* but is missing"),
         (LISTED + "c,depth=10,1\n", "row 6: instance c has no row for the configuration depth=2"),
-        (LISTED + "a,depth=10,3\n", "row 6: instance a already has .* depth=10 in row 3"),
+        ("instance,threads,time\na,1,5\na,2,3\n", "the header must have .* with --columns"),
+        ("instance,solver,time\na,x,5\nb,x,3\n", "the header must have .* with --columns"),
+        ("instance,x,y\na,1,5\nb,NA,3\n", "row 3: .* write `failed`"),
+        ("instance,x,x\na,1,5\n", "two columns have the same name"),
+        ("instance,x,y\na,1,5\nb,2,3\nAverage,1.5,4\n", "row 4: instance Average sums up"),
         ("instance,configuration,start,end,value\na,x,0,1,1\n", "the columns could mean"),
         ("instance,start,end,a,b,c\nq,0,1,1,1,0\n", "row 2: instance q .* must be constant"),
         ("instance,start,end,a,b,c\nq,1,2,1,20,0\n", "row 2: instance q has values from 11 to 21"),
@@ -131,14 +135,101 @@ def test_a_fault_is_named_by_its_row(tuned, text, message):
         tuned(text)
 
 
-def test_an_instance_may_be_spread_over_files_but_not_repeated(tuned):
+def test_an_instance_may_be_spread_over_files(tuned):
     header, *rows = LISTED.splitlines(keepends=True)
     halves = [header + "".join(rows[start::2]) for start in (0, 1)]
     assert tuned(*halves)._json() == tuned(LISTED)._json()
-    with pytest.raises(InputError, match=r"1.csv, row 2: .* already has .*0.csv, row 2"):
-        tuned(LISTED, LISTED)
     with pytest.raises(InputError, match=r"1.csv: its columns are not those of"):
         tuned(LISTED, STEPS)
+
+
+ASLIB = """@relation runs
+@attribute instance_id string
+@attribute repetition numeric
+@attribute algorithm string
+@attribute runtime numeric
+@attribute runstatus {ok, timeout, crash}
+@data
+p,1,A,3,ok
+p,2,A,5,ok
+p,1,b,2,ok
+q,1,A,6,timeout
+q,1,b,3,ok
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "columns"),
+    [
+        ("t.arff", ASLIB, None),
+        ("t.arff", ASLIB.replace("repetition", "memory"), "value=runtime"),
+        ("t.csv", "instance,A,b\np,4,2\nq,6,3\n", None),
+        ("t.csv", ";A;b\np;4,0;2\nq;6;3\n", None),
+        ("t.csv", "A,Model,b\n3,p,1\n5,p,3\n6,q,3\n", "instance=model"),
+        ("t.csv", "p,A,4\np,b,2\nq,A,6\nq,b,3\n", {"instance": 1, "configuration": 2, "value": 3}),
+        (
+            "t.csv",
+            "instance,value,Solver,Time,state\np,9,A,4,failed\np,9,b,2,\nq,9,A,6,\nq,9,b,3,\n",
+            " Value=time, configuration=solver,status=",
+        ),
+    ],
+)
+def test_other_tools_tables_give_the_same_values(tmp_path, name, text, columns):
+    (tmp_path / name).write_text(text)
+    family = Table(value_range=(0, 10), columns=columns)
+    found = {
+        name: dict(zip(each.configurations, each.values.ravel(), strict=True))
+        for name, each in family._gather([tmp_path / name])
+    }
+    assert found == {"p": {"A": 4, "b": 2}, "q": {"A": 6, "b": 3}}
+    assert ("columns" in family._settings()) == bool(columns)
+
+
+@pytest.mark.parametrize(
+    ("status", "value", "mean", "said"),
+    [
+        ("Time limit", "7", 4, "runs averaged: 1 to 2"),
+        ("timeout", "", 10, "failed runs: 1"),
+        ("StatusType.CRASHED", "2147483647", 10, "statuses that fail: StatusType.CRASHED"),
+        ("PRUNED", "0.1", 10, "statuses that fail: PRUNED"),
+        ("Ohio", "7", 4, "unknown statuses, whose values stand: Ohio"),
+    ],
+)
+def test_a_status_decides_whether_a_value_is_a_measurement(tuned, status, value, mean, said):
+    text = f"instance,configuration,value,status\np,A,1,ok\np,A,{value},{status}\nq,A,1,ok\n"
+    result = tuned(text + "q,B,10,ok\np,B,10,ok\n")
+    assert result.mean == (mean + 1) / 2
+    assert said in result.summary()
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ("status=exit", "row 2: the status '137' is unknown"),
+        ("value=time", "no column 'time': give one of instance"),
+        ("cost=value", "takes instance, .* not 'cost'"),
+        ("value", "ROLE=COLUMN"),
+        ("value=exit,status=4", "one column two roles"),
+        ("value=exit+value", "must be one column"),
+    ],
+)
+def test_columns_that_cannot_be_used_are_refused(tuned, columns, message):
+    with pytest.raises(InputError, match=message):
+        tuned("instance,configuration,value,exit\np,A,1,137\n", columns=columns)
+
+
+def test_several_columns_make_one_configuration(tuned):
+    text = "params_x,params_y,instance,value\n1,a,p,5\n1,b,p,4\n2,,p,6\n"
+    assert tuned(text, columns="configuration=params_x+params_y").parameter == "x=1, y=b"
+
+
+def test_an_instance_may_have_the_name_of_a_summary(tuned):
+    result = tuned("instance,x\nqsort,1\ntowers,2\nmedian,9\n")
+    assert result.mean == 4 and "taken for instances: median" in result.summary()
+
+
+def test_unicode_forms_of_a_name_are_one_instance(tuned):
+    assert tuned("instance,configuration,value\n\xe9,x,1\ne\u0301,y,2\n").instances == 1
 
 
 def test_equal_values_under_different_names_are_independent_draws(tuned):
@@ -181,7 +272,8 @@ def test_results_in_memory_give_what_the_file_gives(tuned):
         "b": {"depth=10": 6, "depth=2, rate=0.5": 1.25},
     }
     family = Table(value_range=(0, 10))
-    assert dualtune.tune(family, results.items(), jobs=1)._json() == tuned(LISTED)._json()
+    from_file = tuned(LISTED)._json() | {"notes": []}  # the one note says what was read
+    assert dualtune.tune(family, results.items(), jobs=1)._json() == from_file
     with pytest.raises(InputError, match="is a pair"):
         dualtune.tune(family, results.values(), jobs=1)
     with pytest.raises(InputError, match="instance c has values from 11 to 11, outside"):

@@ -34,7 +34,8 @@ def read_csv(path: str | Path, *, header_with: Collection[str] = ()) -> Sheet:
         header, start = _header([cells for _, cells in first], names)
         _check_titles(path, first[: max(0, start - 1)], [cells for _, cells in first[start:]])
         # Files that were joined end to end repeat the header.
-        data = (row for row in chain(first[start:], rows) if not _repeats(row[1], header))
+        plain = tuple(map(title_of, header))
+        data = (row for row in chain(first[start:], rows) if not _repeats(row[1], plain))
         return sheet_of(path, header, data, separator)
 
 
@@ -107,7 +108,7 @@ def _header(rows: list[list[str]], names: set[str]) -> tuple[tuple[str, ...], in
     # A comment with the names counts only where no other row has them.
     for at, cells in sorted(enumerate(rows), key=lambda row: row[1][0].startswith("#")):
         if names and names <= set(map(title_of, cells)):
-            return tuple(map(title_of, cells)), at + 1
+            return tuple(cells), at + 1
     numeric = [at for at, cell in enumerate(rows[-1]) if is_number(cell)] if rows else []
     start = 0
     while start < len(rows) and not any(
@@ -119,7 +120,7 @@ def _header(rows: list[list[str]], names: set[str]) -> tuple[tuple[str, ...], in
     # One cell above two may head a column of decimal commas, so it is not passed over as a title.
     if not start or (len(rows[start - 1]) == 1 and len(rows[-1]) > 2):
         return (), start
-    return tuple(map(title_of, rows[start - 1])), start
+    return tuple(rows[start - 1]), start
 
 
 def _check_titles(path: Path, titles: list[tuple[int, list[str]]], data: list[list[str]]) -> None:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.errors import InputError
+from dualtune.formats.facts import Facts
 from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual, Floats, Interval, frozen_floats
 from dualtune.piecewise.partial import PartialSteps
@@ -27,6 +28,7 @@ class Measurements:
     # What an export says about the study that it came from.
     assumptions: tuple[str, ...] = ()
     not_private: tuple[str, ...] = ()
+    facts: Facts = field(default_factory=dict)  # on the files, the same for all their instances
 
     @classmethod
     def of(cls, pair: Any) -> Self:

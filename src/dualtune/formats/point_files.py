@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -90,8 +89,7 @@ def _sheet(path: Path, label: str, distances: bool) -> tuple[Sheet, int | None]:
     if sum(title in MISSING for title in sheet.header) > len(set(sheet.header) & MISSING):
         raise InputError(f"{path}: the first row has missing values ({listing(sheet.header)})")
     if not sheet.header and _starts_with_titles(sheet, distances):
-        titles = tuple(sheet.cells[0].tolist())
-        sheet = replace(sheet, header=titles, cells=sheet.cells[1:], rows=sheet.rows[1:])
+        sheet = sheet.below_first_row()
     column = sheet.column(label)
     if column is None and label.isdecimal() and 1 <= int(label) <= sheet.cells.shape[1]:
         column = int(label) - 1

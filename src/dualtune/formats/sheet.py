@@ -1,10 +1,11 @@
 """A table of text cells, whichever format it came from."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,10 +27,21 @@ class Sheet:
     """The cells below the header, as text without outer spaces. Empty rows are left out."""
 
     path: Path
-    header: tuple[str, ...]  # in lower case; () if the file has none
+    titles: tuple[str, ...]  # as they are written; () if the file has none
     cells: NDArray[Any]  # str objects, with a row for each row of data
     rows: NDArray[np.int64]  # their numbers in the file, from 1, as a spreadsheet shows them
     separator: str
+
+    @cached_property
+    def header(self) -> tuple[str, ...]:
+        """The titles in the form in which they are looked up."""
+        return tuple(map(title_of, self.titles))
+
+    def below_first_row(self) -> Self:
+        """The sheet whose titles are this one's first row."""
+        if len(self.cells) == 1:
+            raise InputError(f"{self.path}: there is no row of data")
+        return replace(self, titles=tuple(self.cells[0]), cells=self.cells[1:], rows=self.rows[1:])
 
     def column(self, name: str) -> int | None:
         """The position of the column with this name, in any letter case."""
@@ -99,5 +111,4 @@ def sheet_of(
         texts = [shared.setdefault(cell, cell) for _, cells in block for cell in cells]
         blocks.append(np.array(texts, dtype=object).reshape(-1, width))
         numbers.append(np.array([number for number, _ in block], dtype=np.int64))
-    titles = tuple(map(title_of, header))
-    return Sheet(path, titles, np.concatenate(blocks), np.concatenate(numbers), separator)
+    return Sheet(path, tuple(header), np.concatenate(blocks), np.concatenate(numbers), separator)

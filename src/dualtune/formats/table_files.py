@@ -1,6 +1,8 @@
-"""From CSV files to instances. Rows with one name are one instance, in whatever file or order."""
+"""From tables to instances. Rows with one name are one instance, in whatever file or order."""
 
-from collections.abc import Iterator, Sequence
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -10,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.errors import InputError
-from dualtune.formats.csv_file import read_csv
+from dualtune.formats.facts import extremes
 from dualtune.formats.measurements import Measurements, in_natural_order
 from dualtune.formats.sheet import Sheet
+from dualtune.formats.table_columns import read_table
 from dualtune.formats.table_layout import (
     ASSUMPTIONS,
     BETWEEN_SENTENCES,
@@ -27,15 +30,24 @@ from dualtune.text import listing, printable
 
 Indices = NDArray[np.intp]
 
+_SUMMARY = re.compile(r"(?i)(grand |sub)?total|sum|mean|average|avg|median")
 
-def read_tables(paths: Sequence[Path], value_range: Interval | None) -> list[Measurements]:
-    rows = _Rows([read_csv(path, header_with=["instance"]) for path in paths])
-    if value_range and rows.layout[-1] == "value":
-        _check_range(rows, value_range)
+
+def read_tables(
+    paths: Sequence[Path], value_range: Interval | None, roles: Mapping[str, str]
+) -> list[Measurements]:
+    """The instances in these files. `roles` names the columns that have other titles than ours."""
+    sheets, columns = zip(*(read_table(path, roles) for path in paths), strict=True)
+    rows = _Rows(sheets)
+    for name in {name: None for facts in columns for name in facts}:
+        rows.facts[name] = " or ".join(sorted({facts.get(name, "") for facts in columns} - {""}))
+    if rows.layout[-1] == "value":
+        rows.facts["values"] = extremes((values := rows.numbers[:, -1])[~np.isnan(values)])
+        rows.facts["failed runs"] = int(np.isnan(values).sum()) or ""
+        if value_range:
+            _check_range(rows, value_range)
     instances = list(_listed(rows) if rows.layout == CONFIGURATIONS else _piecewise(rows))
-    assumptions, not_private = (
-        _sentences(rows.sheets, each) for each in (ASSUMPTIONS, NOT_PRIVATE)
-    )
+    assumptions, not_private = (_sentences(sheets, each) for each in (ASSUMPTIONS, NOT_PRIVATE))
     if assumptions or not_private:
         return [
             replace(each, assumptions=assumptions, not_private=not_private) for each in instances
@@ -57,6 +69,7 @@ class _Rows:
 
     def __init__(self, sheets: Sequence[Sheet]) -> None:
         self.sheets = sheets
+        self.facts: dict[str, Any] = {}
         self.layout = _layout(sheets[0])
         for sheet in sheets:
             if _layout(sheet) != self.layout:
@@ -72,6 +85,9 @@ class _Rows:
         """The different names in a column, and the position of each row's among them."""
         cells = [cell for sheet in self.sheets for cell in sheet.texts(*_columns(sheet, [title]))]
         plain = {cell: unguarded(cell).replace("\xa0", " ") for cell in set(cells)}
+        # Unicode forms of one word are one name. A form that is alone stays, for stored studies.
+        forms = {unicodedata.normalize("NFC", name): name for name in sorted(plain.values())}
+        plain = {cell: forms[unicodedata.normalize("NFC", name)] for cell, name in plain.items()}
         names = in_natural_order(plain.values())
         positions = {name: position for position, name in enumerate(names)}
         return names, np.array([positions[plain[cell]] for cell in cells])
@@ -102,7 +118,10 @@ def _layout(sheet: Sheet) -> tuple[str, ...]:
     options = " or ".join(",".join(layout) for layout in fitting or LAYOUTS[:2])
     if not fitting:
         found = f"has {listing(sheet.header, 8)}" if sheet.header else "is missing"
-        raise InputError(f"{sheet.path}: the header must have {options}, but {found}")
+        raise InputError(
+            f"{sheet.path}: the header must have {options}, but {found}. Name other columns "
+            "with --columns instance=…,configuration=…,value=…"
+        )
     if len(fitting) > 1:
         raise InputError(f"{sheet.path}: the columns could mean {options}; rename the others")
     return fitting[0]
@@ -123,19 +142,35 @@ def _check_range(rows: _Rows, value_range: Interval) -> None:
 
 def _listed(rows: _Rows) -> Iterator[Measurements]:
     configurations, which = rows.labels("configuration")
-    order = np.lexsort((which, rows.instance))
-    repeated = (np.diff(rows.instance[order]) == 0) & (np.diff(which[order]) == 0)
-    for at in np.flatnonzero(repeated)[:1]:
-        first, second = order[at : at + 2]
-        raise rows.error(
-            second,
-            f"already has the configuration {configurations[which[first]]} in "
-            f"{rows.place(first, second)}; give repeated runs as one row with their mean",
-        )
+    # Repeated runs are averaged, in an order that the file's own does not change.
+    order = np.lexsort((rows.numbers[:, 0], which, rows.instance))
+    values, pairs = rows.numbers[order, 0], (rows.instance * len(configurations) + which)[order]
+    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
+    runs = np.diff(starts, append=len(order))
+    means = np.empty_like(rows.numbers)
+    ends = values[starts], values[starts + runs - 1]  # which rounding must not pass
+    means[order[starts], 0] = np.clip(np.add.reduceat(values, starts) / runs, *ends)
+    order = order[starts]
+    _check_summaries(rows, order, which, means[:, 0])
+    rows.facts["configurations"] = listing(configurations)
+    rows.facts["runs averaged"] = extremes(runs) if runs.max() > 1 else ""
     for name, own, places in rows.groups(order):
         whole = len(own) == len(configurations)
         named = configurations if whole else tuple(configurations[at] for at in which[own])
-        yield Measurements(name, _known(rows.numbers[own]), configurations=named, places=places)
+        yield Measurements(name, _known(means[own]), None, named, places, facts=rows.facts)
+
+
+def _check_summaries(rows: _Rows, order: Indices, which: Indices, values: Floats) -> None:
+    """A spreadsheet's last row is no instance, but a benchmark may well be named `median`."""
+    suspects = [at for at, name in enumerate(rows.names) if _SUMMARY.fullmatch(name.rstrip(":"))]
+    suspect = np.isin(rows.instance[order], suspects)
+    for instance in suspects:
+        row = order[rows.instance[order] == instance][0]
+        others = values[order[~suspect & (which[order] == which[row])]]
+        summaries = [others.sum(), others.mean(), np.median(others)] if len(others) > 1 else []
+        if np.isclose(summaries, values[row], rtol=0.01).any():
+            raise rows.error(row, "sums up the others; remove its rows, or rename it if it is real")
+    rows.facts["taken for instances"] = listing([rows.names[at] for at in suspects])
 
 
 def _piecewise(rows: _Rows) -> Iterator[Measurements]:
@@ -152,9 +187,11 @@ def _piecewise(rows: _Rows) -> Iterator[Measurements]:
             f"has {'a gap' if end < start else 'an overlap'}: this piece starts at {start!r}, "
             f"and the one in {rows.place(first, second)} ends at {end!r}",
         )
+    rows.facts["pieces"] = extremes(np.bincount(rows.instance))
     for name, own, places in rows.groups(order):
         breakpoints = np.append(starts[own], ends[own[-1]])
-        yield Measurements(name, _known(rows.numbers[own, 2:]), breakpoints, places=places)
+        values = _known(rows.numbers[own, 2:])
+        yield Measurements(name, values, breakpoints, places=places, facts=rows.facts)
 
 
 def _known(values: Floats) -> Floats | None:

@@ -27,6 +27,7 @@ from dualtune.formats.facts import describe
 from dualtune.formats.model_files import MODEL_SUFFIXES, from_highs, read_model
 from dualtune.formats.opening import naming
 from dualtune.options import check_choices, option
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual, Parameter
 from dualtune.piecewise.steps import Steps
 
@@ -250,7 +251,7 @@ class Branching(Family[Program]):
 
     def _notes(self, instance: Program, dual: Dual) -> tuple[str, ...]:
         notes = list(instance.notes)
-        least, most = dual._value_span()
+        least, most = ops.value_span(dual)
         if least == self.cap:
             notes.append("Every r reaches the cap, so none can do better. A larger cap tells more.")
         elif not instance.integer.any():

@@ -1,7 +1,7 @@
 """The family whose duals were measured elsewhere."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,11 +12,14 @@ import numpy as np
 from dualtune.errors import InputError, UnsettledError
 from dualtune.families.fingerprint import fingerprint
 from dualtune.families.protocol import Family, Run, Terms
+from dualtune.formats.facts import describe
 from dualtune.formats.measurements import Measurements, in_natural_order
 from dualtune.formats.spelled_numbers import SpellingError, parse_numbers
+from dualtune.formats.table_columns import ROLES, column_roles
 from dualtune.formats.table_files import read_tables
 from dualtune.formats.table_layout import FIXED_LIST, TAKEN_AS_GIVEN
 from dualtune.options import option
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual, Floats, Interval, Parameter, checked_interval
 from dualtune.piecewise.partial import PartialSteps
 from dualtune.piecewise.quadratics import Quadratics
@@ -31,6 +34,17 @@ class Table(Family[Measurements]):
     """Results from any tool: step functions of one parameter, or a finite list of configurations.
 
     The interval and the configurations come from the table, unless they are given.
+
+    Args:
+        interval: The part of the step functions to use.
+        value_range: The least and the greatest value that any instance can have.
+        maximize: Whether higher values are better.
+        default: The parameter value or the configuration to beat, or a list of them.
+        quantity: What was measured, for the output.
+        unit: Its unit, for the output.
+        configurations: The only configurations to use.
+        columns: For each of instance, configuration, value, status, start and end that a file
+            calls otherwise, the column's name or its number from 1.
     """
 
     _name = "table"
@@ -53,12 +67,16 @@ class Table(Family[Measurements]):
     quantity: str = option("value", "what was measured, for the output", metavar="TEXT")
     unit: str = option("units", "its unit", metavar="TEXT")
     configurations: Sequence[str] = ()
+    columns: Mapping[str, str | int] | str | None = option(
+        None, f"which column, by name or number, is the {', '.join(ROLES)}", metavar="ROLE=COLUMN,…"
+    )
     # From an export. They decide no dual, so they are no settings.
     _assumptions: tuple[str, ...] = field(default=(), repr=False)
     _not_private: tuple[str, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, "columns", column_roles(self.columns))
         if self.value_range is not None:
             value_range = checked_interval(self.value_range, "the value range")
             object.__setattr__(self, "value_range", value_range)
@@ -67,8 +85,8 @@ class Table(Family[Measurements]):
         object.__setattr__(self, "configurations", tuple(map(str, self.configurations)))
 
     def read(self, path: str | Path) -> Measurements:
-        """The instance in a table of one instance. `tune` reads tables of many."""
-        instances = read_tables([Path(path)], self.value_range)
+        """The one instance in the table at `path`. `tune` reads tables of many."""
+        instances = read_tables([Path(path)], self.value_range, self._roles())
         if len(instances) > 1:
             raise InputError(
                 f"{path}: holds {counted(len(instances), 'instance')}, where one is needed; "
@@ -77,7 +95,7 @@ class Table(Family[Measurements]):
         return instances[0]
 
     def solve(self, instance: Measurements, at: Parameter) -> Run:
-        """Look the value up."""
+        """Look up the value of `instance` at the parameter `at`."""
         fitted = self._fitted([instance])
         fitted._check_parameter(at)
         breakpoints, values = fitted._pieces(instance)
@@ -88,6 +106,7 @@ class Table(Family[Measurements]):
         return Run(float(value), fitted.configurations[piece] if fitted.configurations else None)
 
     def dual(self, instance: Measurements) -> Dual:
+        """The values of `instance` at every parameter."""
         fitted = self if self.interval or self.configurations else self._fitted([instance])
         breakpoints, values = fitted._pieces(instance)
         if (unknown := np.isnan(values[:, 0])).any():
@@ -96,13 +115,13 @@ class Table(Family[Measurements]):
             worst = self.value_range[not self.maximize]
             return PartialSteps(breakpoints, np.where(unknown, worst, values[:, 0]), unknown)
         if values.shape[1] == 1:
-            return Steps(breakpoints, values[:, 0])._merged()
+            return ops.merged(Steps(breakpoints, values[:, 0]))
         try:
-            dual = Quadratics(breakpoints, values)._merged()
+            dual = ops.merged(Quadratics(breakpoints, values))
         except InputError as error:
             raise instance.error(f"cannot be used: {error}") from error
         # Unlike steps, curved duals could have their optimum in a last piece that narrow.
-        if np.nextafter(breakpoints[-1], -np.inf) in dual._jumps():
+        if np.nextafter(breakpoints[-1], -np.inf) in ops.jumps(dual):
             raise instance.error("jumps at the upper end of the range: end --range elsewhere")
         return dual
 
@@ -143,7 +162,16 @@ class Table(Family[Measurements]):
         )
 
     def _settings(self) -> dict[str, Any]:
-        return {key: value for key, value in super()._settings().items() if key[0] != "_"}
+        settings = {key: value for key, value in super()._settings().items() if key[0] != "_"}
+        if not self.columns:  # as in studies from before that option
+            del settings["columns"]
+        return settings
+
+    def _roles(self) -> dict[str, str]:
+        return dict(column_roles(self.columns) or ())
+
+    def _describe(self, instances: Sequence[Measurements]) -> str:
+        return describe("instance", [instance.facts for instance in instances])
 
     def _customary(self) -> dict[str, Parameter]:
         assert isinstance(self.default, tuple)
@@ -178,7 +206,7 @@ class Table(Family[Measurements]):
         return "" if instance.whole else self._fingerprint(replace(instance, values=None))
 
     def _gather(self, paths: Sequence[Path]) -> Iterator[tuple[str, Measurements]]:
-        instances = read_tables(paths, self._stated_range())
+        instances = read_tables(paths, self._stated_range(), self._roles())
         self._fitted(instances)
         return ((instance.name, instance) for instance in instances)
 
@@ -217,7 +245,7 @@ class Table(Family[Measurements]):
 
     def _check_values(self, instance: Measurements) -> None:
         dual = self.dual(instance)
-        least, most = dual._value_span()
+        least, most = ops.value_span(dual)
         low, high = self.value_range or (least, most)
         # A quadratic piece may pass the end of its range by rounding alone.
         if max(low - least, most - high) > 1e-9 * (high - low):
