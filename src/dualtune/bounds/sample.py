@@ -23,7 +23,7 @@ from dualtune.piecewise.partial import PartialSteps
 
 _CELLS = 1024
 # How many values are handled at once. Reading duals is quick in bulk, and bounding takes copies.
-_READ, _HELD = 1_280_000, 160_000
+_READ, _HELD = 5_120_000, 160_000
 _LEAST_CELLS_READ = 128
 
 

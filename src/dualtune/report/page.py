@@ -25,10 +25,6 @@ def write_page(
     Args:
         result: A result of `tune`, `configure` or `compare`, a study, or the folder of one.
         path: The HTML file to write.
-
-    Args:
-        result: A result, or a study or its folder, which is then certified with its defaults.
-        path: The file to write. Its name must end in .html or .htm.
     """
     path = Path(path)
     check_suffix(path, [".html", ".htm"])

@@ -9,7 +9,13 @@ from dualtune.text import counted, rounded_up
 
 
 def plot_approximation(dual: Dual, pieces: int, *, ax: Axes | None = None) -> Axes:
-    """The dual never leaves the shaded tube, whose radius is the approximation's error."""
+    """The dual never leaves the shaded tube, whose radius is the approximation's error.
+
+    Args:
+        dual: The function to draw with its approximation.
+        pieces: The most pieces that the approximation may have.
+        ax: The Matplotlib axes to draw on, which are returned. By default, those of a new figure.
+    """
     simple, error = approximate(dual, pieces)
     ax = axes(ax)
     draw_curve(ax, dual, label=f"dual, {counted(dual.pieces, 'piece')}")

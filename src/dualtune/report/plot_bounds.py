@@ -25,7 +25,13 @@ _STYLES = {
 
 
 def plot_bounds(study: Source, *, delta: float | None = None, ax: Axes | None = None) -> Axes:
-    """Estimates of each method's ε, had the study more or fewer instances."""
+    """Estimates of each method's ε, had the study more or fewer instances.
+
+    Args:
+        study: A study, its folder, or a result.
+        delta: The chance that a bound is wrong. By default, the study's own.
+        ax: The Matplotlib axes to draw on, which are returned. By default, those of a new figure.
+    """
     study = data_of(study)
     delta = study.delta if delta is None else delta
     check_share(delta, "delta")
@@ -39,8 +45,7 @@ def plot_bounds(study: Source, *, delta: float | None = None, ax: Axes | None = 
         color, line = _STYLES[name]
         epsilons = [forecast.epsilon(count) for count in counts]
         ax.loglog(counts, epsilons, line, color=color, lw=2 if name == "band" else 1.3, label=name)
-    ax.axvline(have, color="black", lw=0.6)
-    ax.text(have, 1.1 * _LOWEST, "this study", rotation=90, ha="right", fontsize="small")
+    ax.axvline(have, color="black", lw=0.6, label="this study")
     ax.set(xlim=(counts[0], counts[-1]), ylim=(_LOWEST, 1))
     ax.set(xlabel="instances", ylabel="estimated ε (share of the range)")
     ax.yaxis.set_major_formatter("{x:g}")

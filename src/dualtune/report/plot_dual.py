@@ -31,7 +31,13 @@ from dualtune.text import inside
 
 
 def plot_dual(dual: Dual, result: Result | None = None, *, ax: Axes | None = None) -> Axes:
-    """A dual. With the `result` of its study, the axes are named and the chosen value is marked."""
+    """One instance's performance at every parameter value.
+
+    Args:
+        dual: The function to draw, such as one of `study.duals`.
+        result: Its study's result, which names the axes and marks the chosen value.
+        ax: The Matplotlib axes to draw on, which are returned. By default, those of a new figure.
+    """
     if not isinstance(dual, Dual):
         raise InputError(f"there is no dual to plot in {dual!r}; a failed instance has none")
     ax = axes(ax)

@@ -13,7 +13,12 @@ _MOST_DOTS = 600
 
 
 def plot_gains(result: Result, *, ax: Axes | None = None) -> Axes:
-    """A dot for each instance. The legend counts them all; a large study shows a random part."""
+    """A dot for each instance. The legend counts them all; a large study shows a random part.
+
+    Args:
+        result: A result with a value to compare with, in `against`.
+        ax: The Matplotlib axes to draw on, which are returned. By default, those of a new figure.
+    """
     chosen, *others = result_marks(result)
     if not others:
         raise InputError("there is no value to compare with: certify the study with `against`")

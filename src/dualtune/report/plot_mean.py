@@ -24,7 +24,11 @@ MOST_CHOICES = 16
 def plot_mean(result: Result, *, band: bool = True, ax: Axes | None = None) -> Axes:
     """The sample mean at every parameter value, with the chosen and the customary values.
 
-    Without its `band`, the curve fills the plot. A list of configurations has a row for each.
+    Args:
+        result: What `tune` or `Study.certify` returned. A list of configurations has a row for
+            each.
+        band: Whether to shade the proven band. Without it, the curve fills the plot.
+        ax: The Matplotlib axes to draw on, which are returned. By default, those of a new figure.
     """
     ax = axes(ax)
     if data_of(result).terms.choices:
@@ -36,9 +40,9 @@ def plot_mean(result: Result, *, band: bool = True, ax: Axes | None = None) -> A
 
 
 def _draw_range(ax: Axes, result: Result, with_band: bool) -> None:
-    terms = data_of(result).terms
-    draw_curve(ax, evidence(result).curve, label="sample mean")
-    if with_band and (band := evidence(result).band):
+    terms, facts = data_of(result).terms, evidence(result)
+    draw_curve(ax, facts.curve, label="sample mean")
+    if with_band and (band := facts.band):
         # Equal neighbours are joined, as a flat band would cost the page a thousand points.
         starts = np.flatnonzero(np.r_[True, (np.diff([band.lower, band.upper]) != 0).any(axis=0)])
         ax.stairs(
@@ -55,12 +59,8 @@ def _draw_range(ax: Axes, result: Result, with_band: bool) -> None:
     draw_marks(ax, terms, result_marks(result))
     draw_references(ax, data_of(result).references)
     if with_band:
-        ax.plot(
-            [evidence(result).at] * 2, [result.lower, result.upper], "_-", color=CHOSEN, lw=3, ms=10
-        )
-    ax.plot(
-        evidence(result).at, result.mean, "o", color=CHOSEN, mec="white", clip_on=False, zorder=3
-    )
+        ax.plot([facts.at] * 2, [result.lower, result.upper], "_-", color=CHOSEN, lw=3, ms=10)
+    ax.plot(facts.at, result.mean, "o", color=CHOSEN, mec="white", clip_on=False, zorder=3)
     ax.set_ylabel(value_label(terms, "mean "))
 
 

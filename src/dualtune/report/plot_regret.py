@@ -12,7 +12,14 @@ from dualtune.text import rounded_up
 def plot_regret(
     study: Source, *, feedback: str = "full", seed: int = 0, ax: Axes | None = None
 ) -> Axes:
-    """Replay a study, and draw its regret with that of the default and with the bound."""
+    """Replay a study, and draw its regret with that of the default and with the bound.
+
+    Args:
+        study: A study, its folder, or a result.
+        feedback: "full" if the tuner sees each dual, or "bandit" if it sees one value.
+        seed: Decides the order of the instances and the tuner's draws.
+        ax: The Matplotlib axes to draw on, which are returned. By default, those of a new figure.
+    """
     return draw_regret(replay(data_of(study), feedback, seed), axes(ax))
 
 

@@ -20,8 +20,12 @@ def plot_tradeoff(
 ) -> Axes:
     """The `srm` bound and its two parts at each piece count.
 
-    By default it is for the study's size or, where that says little, for enough instances to
-    bring ε to 0.1.
+    Args:
+        study: A study, its folder, or a result.
+        delta: The chance that a bound is wrong. By default, the study's own.
+        instances: The sample size to draw it for. By default the study's size or, if that is more,
+            enough to bring ε to 0.1.
+        ax: The Matplotlib axes to draw on, which are returned. By default, those of a new figure.
     """
     study = data_of(study)
     delta = study.delta if delta is None else delta

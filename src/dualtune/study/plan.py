@@ -61,7 +61,13 @@ class Plan:
 
 
 def plan(study: Source, epsilon: float, *, delta: float | None = None) -> Plan:
-    """Estimate the instances, and their computing time, that bring each method's ε this low."""
+    """Estimate the instances, and their computing time, that bring each method's ε this low.
+
+    Args:
+        study: A study, its folder, or a result.
+        epsilon: The accuracy wanted, as a share of the value range.
+        delta: The chance that a bound is wrong. By default, the study's own.
+    """
     check_share(epsilon, "epsilon")
     study = data_of(study)
     delta = study.delta if delta is None else delta

@@ -69,8 +69,15 @@ def tune_privately(
 ) -> Release:
     """A good parameter that is `privacy`-differentially private for each instance.
 
-    `study` is a study, its folder, a result of `tune`, or a list of duals. Only a list needs
-    `value_range` and `maximize`. There is no seed: the randomness is the operating system's.
+    There is no seed: the randomness is the operating system's.
+
+    Args:
+        study: A study, its folder, a result, or a list of duals with None for a failure.
+        privacy: The privacy level ε. Smaller is more private.
+        grid: How many evenly spaced values to choose from. The default is 1,000.
+        delta: The chance that `gap_at_most` is exceeded. It does not weaken the privacy.
+        value_range: For a list of duals only: the least and the greatest possible value.
+        maximize: For a list of duals only: whether higher values are better.
     """
     if not (isinstance(privacy, Real) and 0 < privacy < math.inf):
         raise InputError(f"the privacy level must be a finite number above 0, not {privacy!r}")
