@@ -5,7 +5,7 @@ from typing import Any, TextIO
 
 from dualtune.configuration.record import SEARCH, Record
 from dualtune.configuration.summary import spelled
-from dualtune.families.table.layout import guarded
+from dualtune.formats.table_layout import guarded
 from dualtune.text import printable
 
 _COLUMNS = (

@@ -24,7 +24,7 @@ from dualtune.families.branching.run import BranchingRun, as_run
 from dualtune.families.branching.tree import LARGEST_TREE, Outcome
 from dualtune.families.protocol import Complexity, Family, Generator, PilotRunner, Terms
 from dualtune.formats.facts import describe
-from dualtune.formats.model_files import MODEL_SUFFIXES, from_highs, read_model
+from dualtune.formats.model_reader import MODEL_SUFFIXES, from_highs, read_model
 from dualtune.formats.opening import naming
 from dualtune.options import check_choices, option
 from dualtune.piecewise import ops
