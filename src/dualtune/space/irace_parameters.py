@@ -20,6 +20,7 @@ from dualtune.text import listing, printable
 
 _DIGITS = 4  # irace's default
 _MOST_IN_A_BOUND = 8
+_MOST_REMEMBERED = 64
 _BEFORE_COMMENT = re.compile(r'(?:"[^"]*"|[^#])*+')
 _HEAD = re.compile(r'([\w.]+)\s+"([^"]*)"\s*([ciro])(\s*,\s*log)?\s*(?=\()', re.IGNORECASE)
 _DOMAIN = re.compile(r'\(((?:"[^"]*"|[^"|])*+)(?:\|(.*))?')
@@ -203,7 +204,20 @@ def _points(parameter: Parameter, count: int) -> list[Value]:
 
 def _condition(text: str) -> Formula:
     tree = parse_expression(text)
-    return Formula(text.strip(), variables(tree), partial(_holds, tree))
+    # A search tests each condition very often, and on few distinct values.
+    names = tuple(sorted(variables(tree)))
+    return Formula(text.strip(), frozenset(names), partial(_remembered, tree, names, {}))
+
+
+def _remembered(
+    tree: Tree, names: tuple[str, ...], known: dict[Any, bool], values: Mapping[str, Value]
+) -> bool:
+    key = repr([values.get(name) for name in names])  # R tells 1 from 1.0 and TRUE, as text
+    if key not in known:
+        if len(known) >= _MOST_REMEMBERED:
+            known.clear()
+        known[key] = _holds(tree, values)
+    return known[key]
 
 
 def _single(tree: Tree, values: Mapping[str, Value]) -> Any:

@@ -28,7 +28,7 @@ class Space:
         self.parameters = {each.name: each for each in listed}
         self.forbidden = tuple(forbidden)
         for formula in [*self.forbidden, *(one for each in listed for one in _formulas(each))]:
-            if unknown := sorted(formula.names - self.parameters.keys()):
+            if unknown := sorted(name for name in formula.names if name not in self.parameters):
                 raise InputError(f"{formula.text} names no parameter: {listing(unknown)}")
         needs = {each.name: sorted(_needs(each)) for each in listed}
         try:
