@@ -1,11 +1,14 @@
 """A Python function as a target: its costs, its failures, its limit and its journey to a worker."""
 
+import json
 import math
 import pickle
+import re
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -148,3 +151,29 @@ def test_the_users_code_travels_and_decides_the_identity(tmp_path, monkeypatch):
     program = "import pickle, sys; t, x = pickle.load(sys.stdin.buffer); print(t.run({}, x, 0, 99))"
     worker = subprocess.run([sys.executable, "-c", program], input=sent, capture_output=True)
     assert b"cost=9.0" in worker.stdout, worker.stderr
+
+
+def test_the_manuals_example_proves_a_gain(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "functions.md").read_text(encoding="utf-8")
+    (tmp_path / "schedule.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    printed = subprocess.check_output([sys.executable, "schedule.py"], cwd=tmp_path).decode()
+    assert printed.startswith("Switch.") and "{'order': 'longest', 'tries': 4}" in printed
+
+
+WEIGHTS = """
+import dualtune
+def miss(goal, weights):
+    return max(abs(a - b) for a, b in zip(goal, weights))
+family = dualtune.Traced(miss, interval=(0, 1), value_range=(0, 1), default=(0, 0, 0.5))
+"""
+
+
+def test_the_command_finds_a_traced_functions_weights(tmp_path, monkeypatch, cli):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    (tmp_path / "weights.py").write_text(WEIGHTS)
+    (goals := tmp_path / "goals").mkdir()
+    for k in range(40):
+        (goals / f"{k}.json").write_text(json.dumps([0.7 + k / 4000, 0.4, 0.5]))
+    words = f"{tmp_path}/weights.py:family", goals, "--runs", 250, "--jobs", 1
+    result = cli.json("configure", *words, "--out", tmp_path / "out")
+    assert result["verdict"] == "switch" and result["mean"] < 0.2

@@ -91,12 +91,16 @@ class Linkage(Family[Any]):
         DEFAULT_LABEL, "the labels' column, by name or number, or their file", metavar="COLUMN"
     )
     metric: str | None = option(
-        None, "a metric of SciPy's pdist, or precomputed (default: euclidean)", metavar="M"
+        None,
+        "a metric of SciPy's pdist, or precomputed (default: euclidean; configure tries six)",
+        metavar="M",
     )
     subsample: int | None = option(
         None, "tune on random draws of this many points from the input", type=int, metavar="SIZE"
     )
-    draws: int | None = option(None, f"how many draws (default: {_DRAWS})", type=int, metavar="N")
+    draws: int | None = option(
+        None, f"how many draws (default: {_DRAWS}; more for configure)", type=int, metavar="N"
+    )
     seed: int = 0
     ignore: Sequence[str | int] | str | int | None = ignore_option()
 
