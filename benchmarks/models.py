@@ -13,7 +13,7 @@ from dualtune.formats.lp_writer import lp_text
 from dualtune.targets.generators import Facility, SetCover
 
 
-def auction(rng, goods=50, bids=150):
+def auction(rng, goods=40, bids=110):
     """Winner determination, with the arbitrary relationships of CATS."""
     prices, wanted = [], defaultdict(list)
     for line in Arbitrary(goods=goods, bids=bids).text(rng).splitlines():
@@ -43,7 +43,7 @@ def independent_set(rng, nodes=70, density=0.12):
     return lp_text([(1, name) for name in names], rows, binaries=names, maximize=True)
 
 
-def lot_sizing(rng, products=5, periods=12):
+def lot_sizing(rng, products=7, periods=14):
     """Capacitated lot sizing with set-up costs. Overtime keeps every model feasible."""
     demand = rng.integers(20, 181, (products, periods))
     capacity = round(1.5 * demand.sum() / periods)
@@ -64,7 +64,7 @@ def lot_sizing(rng, products=5, periods=12):
     return lp_text(costs, rows, binaries=setups)
 
 
-def assignment(rng, agents=6, jobs=60):
+def assignment(rng, agents=5, jobs=50):
     """Generalised assignment, of Martello and Toth's type C."""
     loads, costs = rng.integers(5, 26, (agents, jobs)), rng.integers(10, 51, (agents, jobs))
     names = np.array([[f"x{agent}_{job}" for job in range(jobs)] for agent in range(agents)])

@@ -54,8 +54,8 @@ class SetCover(Generator):
 
     suffix = ".lp"
 
-    elements: int = option(250, "elements to cover", type=int, metavar="N")
-    sets: int = option(500, "sets to choose from", type=int, metavar="N")
+    elements: int = option(170, "elements to cover", type=int, metavar="N")
+    sets: int = option(300, "sets to choose from", type=int, metavar="N")
     density: float = option(0.05, "the chance that a set holds an element", type=float, metavar="P")
 
     def __post_init__(self) -> None:

@@ -14,8 +14,14 @@ _NO_SUB_MIPS: Configuration = {
     "mip_heuristic_run_rens": False,
     "mip_heuristic_run_root_reduced_cost": False,
 }
-_LEAN = _NO_SUB_MIPS | {"mip_allow_restart": False, "mip_heuristic_run_feasibility_jump": False}
-_LEANEST = _LEAN | {"mip_pscost_minreliable": 0, "mip_allow_cut_separation_at_nodes": False}
+_NO_RESTART: Configuration = {"mip_allow_restart": False}
+_NO_STRONG_BRANCHING: Configuration = {"mip_pscost_minreliable": 0}
+_FEW_CUTS: Configuration = {"mip_pool_soft_limit": 1, "mip_allow_cut_separation_at_nodes": False}
+_LEAN = _NO_SUB_MIPS | _NO_RESTART | _NO_STRONG_BRANCHING | _FEW_CUTS
+_QUICK_ROOT: Configuration = {
+    "mip_find_analytic_centre": False,
+    "mip_heuristic_run_feasibility_jump": False,
+}
 
 HIGHS = Advice(
     {
@@ -30,14 +36,14 @@ HIGHS = Advice(
         "mip_heuristic_run_rens": Offer(_BOTH, 4),
         "mip_heuristic_run_root_reduced_cost": Offer(_BOTH, 4),
         "mip_heuristic_run_feasibility_jump": Offer(_BOTH, 2),
-        "mip_heuristic_run_zi_round": Offer(_BOTH, 1),
+        "mip_heuristic_run_zi_round": Offer(_BOTH, 1.5),
         "mip_heuristic_run_shifting": Offer(_BOTH, 0.7),
         "mip_find_analytic_centre": Offer(_BOTH, 2),
         "mip_pscost_minreliable": Offer([0, 1, 2, 4, 16], 4, ordered=True),
         "mip_allow_cut_separation_at_nodes": Offer(_BOTH, 3),
         "mip_lp_age_limit": Offer([0, 2, 5, 30], 1, ordered=True),
         "mip_pool_age_limit": Offer([0, 3, 10, 100], 1, ordered=True),
-        "mip_pool_soft_limit": Offer([1, 10, 100, 1000], 2, ordered=True),
+        "mip_pool_soft_limit": Offer([1, 10, 100, 1000], 4, ordered=True),
         "mip_lp_solver": Offer(["ipx", "hipo"], 0.5),
         "solver": Offer(["ipx", "hipo"], 0.01, 5),
         "simplex_strategy": Offer([4], 0.01, 4),
@@ -49,7 +55,16 @@ HIGHS = Advice(
         "simplex_dualize_strategy": Offer([1], 0.01, 0.5),
         "ipx_dualize_strategy": Offer([-1, 1], 0.01, 0.5),
     },
-    mip_starts=[_LEANEST, _LEAN, _LEANEST | {"presolve": "off"}, _NO_SUB_MIPS, {"presolve": "off"}],
+    mip_starts=[
+        _LEAN,
+        _LEAN | _QUICK_ROOT,
+        _LEAN | {"mip_heuristic_run_zi_round": True, "mip_find_analytic_centre": False},
+        _LEAN | _QUICK_ROOT | {"presolve": "off"},
+        _NO_SUB_MIPS | _NO_RESTART,
+        _NO_STRONG_BRANCHING | _FEW_CUTS,
+        _NO_STRONG_BRANCHING | _NO_RESTART,
+        {"presolve": "off"},
+    ],
     lp_starts=[
         {"presolve": "off"},
         {"solver": "ipx"},
@@ -67,6 +82,8 @@ _HEURISTICS, _CUTS, _PRESOLVING = (
 )
 _LEVELS = ("off", "fast", "aggressive")
 _ON_TOP = 1_000_000  # a priority above that of every default
+_BARE: Configuration = {_HEURISTICS: "off", _CUTS: "off", _PRESOLVING: "fast"}
+_LIGHT_NODES: Configuration = {"conflict/enable": False, "branching/relpscost/initcand": 3}
 
 SCIP = Advice(
     {
@@ -102,10 +119,10 @@ SCIP = Advice(
         "branching/mostinf/priority": Offer([_ON_TOP], 0.4),
         "branching/relpscost/maxreliable": Offer([0.0, 1.0, 2.0, 10.0], 2, ordered=True),
         "branching/relpscost/inititer": Offer([5, 10, 25], 1.5),
-        "branching/relpscost/initcand": Offer([3, 10, 30], 1.5, ordered=True),
+        "branching/relpscost/initcand": Offer([3, 10, 30], 2.5, ordered=True),
         "branching/relpscost/maxlookahead": Offer([1, 3], 1, ordered=True),
         "branching/relpscost/sbiterofs": Offer([0, 1000], 1, ordered=True),
-        "branching/relpscost/maxproprounds": Offer([0], 1.5),
+        "branching/relpscost/maxproprounds": Offer([0], 0.7),
         "branching/scorefunc": Offer(["s", "q"], 0.4),
         "branching/preferbinary": Offer(_BOTH, 0.2),
         "nodeselection/childsel": Offer(["d", "u", "p", "l"], 0.7),
@@ -124,10 +141,14 @@ SCIP = Advice(
         "lp/solutionpolishing": Offer([0, 1], 0.4, 0.3),
     },
     mip_starts=[
-        {_HEURISTICS: "off", _CUTS: "off", _PRESOLVING: "fast"},
-        {_HEURISTICS: "fast", _CUTS: "off", _PRESOLVING: "off"},
+        _BARE | _LIGHT_NODES,
+        _BARE,
+        _BARE | _LIGHT_NODES | {_PRESOLVING: "off"},
+        _BARE | _LIGHT_NODES | {_HEURISTICS: "fast"},
+        _BARE | {"branching/relpscost/maxreliable": 1.0, "branching/relpscost/inititer": 10},
+        _BARE | {_CUTS: "default", "separating/maxroundsroot": 3, "separating/maxrounds": 0},
         {_HEURISTICS: "fast", _CUTS: "fast", _PRESOLVING: "fast"},
-        {_CUTS: "off"},
+        {"separating/aggregation/freq": -1, "presolving/maxrestarts": 0},
         {"presolving/maxrestarts": 0},
     ],
     lp_starts=[
@@ -148,7 +169,7 @@ CPLEX = Advice(
     {
         "emphasis.mip": Offer([1, 2, 3, 4], 1),
         "preprocessing.presolve": Offer([0], 2.5, 4),
-        "preprocessing.repeatpresolve": Offer([0, 1, 3], 3),
+        "preprocessing.repeatpresolve": Offer([0, 1, 3], 2),
         "preprocessing.symmetry": Offer([0, 3], 0.7, 0.2),
         "preprocessing.aggregator": Offer([0], 0.4, 1),
         "preprocessing.numpass": Offer([1, 3], 0.5, 1),
@@ -175,7 +196,7 @@ CPLEX = Advice(
         "mip.strategy.fpheur": Offer([-1, 1], 0.4),
         "mip.strategy.probe": Offer([-1, 1, 2], 2),
         "mip.strategy.presolvenode": Offer([-1, 1, 2], 1),
-        "mip.strategy.search": Offer([1], 3),
+        "mip.strategy.search": Offer([1], 1.5),
         "mip.strategy.variableselect": Offer([1, 2, 3, 4], 3),
         "mip.strategy.nodeselect": Offer([0, 2], 0.7),
         "mip.strategy.branch": Offer([-1, 1], 0.7),
@@ -195,10 +216,13 @@ CPLEX = Advice(
     },
     mip_starts=[
         _NO_CUTS | _NO_HEURISTICS | _NO_RESTARTS,
-        _NO_HEURISTICS,
+        _NO_CUTS | _NO_HEURISTICS | {"mip.strategy.probe": -1, "mip.strategy.presolvenode": -1},
         _NO_CUTS,
-        _NO_RESTARTS,
-        {"mip.strategy.search": 1},
+        _NO_HEURISTICS | _NO_RESTARTS | {"mip.limits.cutpasses": 1},
+        _NO_CUTS | _NO_HEURISTICS | _NO_RESTARTS | {"mip.strategy.variableselect": 4},
+        _NO_CUTS | _NO_HEURISTICS | {"mip.strategy.search": 1},
+        _NO_CUTS | _NO_HEURISTICS | {"preprocessing.presolve": 0},
+        _NO_HEURISTICS | _NO_RESTARTS,
     ],
     lp_starts=[
         {"preprocessing.presolve": 0},
