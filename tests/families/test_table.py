@@ -164,6 +164,7 @@ q,1,b,3,ok
         ("t.arff", ASLIB, None),
         ("t.arff", ASLIB.replace("repetition", "memory"), "value=runtime"),
         ("t.csv", "instance,A,b\np,4,2\nq,6,3\n", None),
+        ("t.csv", "A,b,Instance\n4,2,p\n6,3,q\n", None),
         ("t.csv", ";A;b\np;4,0;2\nq;6;3\n", None),
         ("t.csv", "A,Model,b\n3,p,1\n5,p,3\n6,q,3\n", "instance=model"),
         ("t.csv", "p,A,4\np,b,2\nq,A,6\nq,b,3\n", {"instance": 1, "configuration": 2, "value": 3}),

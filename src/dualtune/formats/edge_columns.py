@@ -93,6 +93,8 @@ def _below_header(
         if alike < 3 and (columns := _named_columns(row, rows[at + 1 : at + TOP], notes)):
             data = [each for each in rows[at + 1 :] if each.cells != row.cells]
             check_width(data, len(row.cells), " ".join(row.cells)[:60])
+            if data and 0 not in columns and title_of(data[-1].cells[0]) in ("total", "sum"):
+                raise data[-1].error("a row of totals is no edge; remove it")
             return tuple(map(title_of, row.cells)), columns, [_picked(e, columns) for e in data]
         alike += len(row.cells) == len(rows[-1].cells)
     return None

@@ -20,6 +20,7 @@ Indices = NDArray[np.int64]
 MOST_NODES = 5_000_000
 TOP = 200  # rows among which titles and headers are sought
 _WHOLE = re.compile(r"\+?([0-9]{1,18})(\.0{0,2})?")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|REF|VALUE|NUM|NULL)!)")
 # What NetworkX's write_edgelist puts after an edge.
 _ATTRIBUTES = re.compile(r"\{(?:'weight': (?:np\.\w+\()?([^,()]+)\)?)?\}$")
 
@@ -47,7 +48,7 @@ class Row(NamedTuple):
 
 def graph_rows(text: str) -> list[Row]:
     """The lines that hold data. The last one shows the separator, which a title could not."""
-    data = [(number, _uncommented(line)) for number, line in filled_lines(text, ("#", "%", "//"))]
+    data = [(number, _uncommented(line)) for number, line in filled_lines(text, ("%", "//"))]
     data = [(number, line) for number, line in data if line.strip(',;|" \t')]
     mark = separator_of(data[-1][1], spaces=True) if data else SPACE
     # A size line keeps its spaces.
@@ -57,6 +58,8 @@ def graph_rows(text: str) -> list[Row]:
 
 
 def _uncommented(line: str) -> str:
+    if line[0] == "#" and not _SPREADSHEET_ERROR.match(line):
+        return ""
     if "#" in line or "%" in line:
         line = re.split(r"\s[#%]", line)[0]
     if line.endswith("}"):

@@ -15,7 +15,7 @@ def plain_mps(text: str) -> str:
     # HiGHS takes a file that stops early for a smaller model.
     if not re.search(r"(?im)^ENDATA\b", text):
         raise InputError("there is no closing ENDATA; is the file cut short?")
-    text, stated = re.subn(_SENSE, _plain_sense, text)
+    text, stated = re.subn(_SENSE, _plain_sense, text.replace("\N{NO-BREAK SPACE}", " "))
     if not stated and re.search(r"(?im)^\*SENSE:MAX", text):  # PuLP writes this
         raise InputError(
             "only the comment *SENSE says to maximise, and solvers would minimise: "

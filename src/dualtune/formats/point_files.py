@@ -18,6 +18,7 @@ from dualtune.formats.npy import read_npy
 from dualtune.formats.opening import format_suffix, naming
 from dualtune.formats.sheet import Sheet
 from dualtune.formats.spelled_numbers import is_number
+from dualtune.piecewise.dual import Floats
 from dualtune.text import listing, printable
 
 DEFAULT_LABEL = "label"
@@ -70,7 +71,7 @@ def read_points(
     used = [at for at in range(width) if at != column and at not in left_out]
     if sheet:
         used = _coordinates(sheet, used, distances, notes)
-    numbers = sheet.numbers(used) if sheet else cells[:, used] if left_out else cells
+    numbers = _numbers(sheet, used) if sheet else cells[:, used] if left_out else cells
     facts["distance columns" if distances else "coordinate columns"] = column_list(used, header)
     facts["left out"] = column_list(set(range(width)) - {*used, column}, header)
     return Points(numbers, labels, tuple(notes), facts)
@@ -125,6 +126,15 @@ def _coordinates(sheet: Sheet, columns: list[int], distances: bool, notes: list[
     if not distances:
         notes += _doubts(sheet, columns)
     return columns
+
+
+def _numbers(sheet: Sheet, columns: list[int]) -> Floats:
+    try:
+        return sheet.numbers(columns)
+    except InputError as error:
+        if all(any(map(is_number, sheet.cells[:20, column])) for column in columns):
+            raise
+        raise InputError(f"{error}; --ignore leaves a column of text out") from error
 
 
 def _doubts(sheet: Sheet, columns: list[int]) -> Iterator[str]:

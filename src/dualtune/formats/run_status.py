@@ -1,6 +1,7 @@
 """What the words in a status column say about a run's value."""
 
 import re
+import unicodedata
 from dataclasses import replace
 
 from dualtune.formats.sheet import Sheet
@@ -15,8 +16,8 @@ _FINISHED = re.compile(
 )
 _OUT_OF_TIME = re.compile(r"timed?out|timelimit(reached|exceeded)?")
 _FAILED = re.compile(
-    r".*(crash|fail|error|abort|kill|segfault|memout|outofmemory|memorylimit).*|oom|notapplicable"
-    r"|other|pruned|capped|cancell?ed|interrupted|running|waiting|wrong|incorrect|invalid"
+    r".*(crash|fail|error|abort|kill|segfault|segv|exception|memout|outofmemory|memorylimit).*|oom"
+    r"|notapplicable|other|pruned|capped|cancell?ed|interrupted|running|waiting|wrong|incorrect|invalid"
 )
 
 
@@ -30,8 +31,7 @@ def with_failures(sheet: Sheet, strict: bool) -> tuple[Sheet, dict[str, str]]:
     if column is None or value is None:
         return sheet, {}
     statuses, cells = sheet.cells[:, column], sheet.cells.copy()
-    words = {status: re.sub(r"[\W_]", "", status.lower()) for status in dict.fromkeys(statuses)}
-    kinds = {status: _kind(word.removeprefix("statustype")) for status, word in words.items()}
+    kinds = {status: _kind(status) for status in dict.fromkeys(statuses)}
     unknown = [status for status, kind in kinds.items() if kind is None]
     if strict and unknown:
         raise sheet.error(
@@ -49,5 +49,7 @@ def with_failures(sheet: Sheet, strict: bool) -> tuple[Sheet, dict[str, str]]:
     }
 
 
-def _kind(word: str) -> re.Pattern[str] | None:
+def _kind(status: str) -> re.Pattern[str] | None:
+    plain = unicodedata.normalize("NFKC", status).lower()
+    word = re.sub(r"[\W_]", "", plain).removeprefix("statustype")  # which SMAC writes
     return next((kind for kind in (_FINISHED, _OUT_OF_TIME, _FAILED) if kind.fullmatch(word)), None)

@@ -67,6 +67,8 @@ def _usual_roles(sheet: Sheet, roles: Mapping[str, str]) -> dict[str, str]:
     header = sheet.header
     status = next((title for title in _STATUS_TITLES if title in header), None)
     usual = {"status": status} if status else {}
+    if "instance" in header[1:]:  # it then comes first, as a matrix needs
+        usual["instance"] = "instance"
     if set(_ASLIB.values()) <= set(header) and not set(CONFIGURATIONS) <= set(header):
         usual |= _ASLIB
         measures = [title for title in header if title not in (*_ASLIB.values(), "repetition")]

@@ -120,7 +120,8 @@ def _layout(sheet: Sheet) -> tuple[str, ...]:
         found = f"has {listing(sheet.header, 8)}" if sheet.header else "is missing"
         raise InputError(
             f"{sheet.path}: the header must have {options}, but {found}. Name other columns "
-            "with --columns instance=…,configuration=…,value=…"
+            "with --columns instance=…,configuration=…,value=…; a matrix must have a row for each "
+            "instance, and numbers in every other column"
         )
     if len(fitting) > 1:
         raise InputError(f"{sheet.path}: the columns could mean {options}; rename the others")
@@ -168,7 +169,8 @@ def _check_summaries(rows: _Rows, order: Indices, which: Indices, values: Floats
         row = order[rows.instance[order] == instance][0]
         others = values[order[~suspect & (which[order] == which[row])]]
         summaries = [others.sum(), others.mean(), np.median(others)] if len(others) > 1 else []
-        if np.isclose(summaries, values[row], rtol=0.01).any():
+        fits = np.isclose(summaries, values[row], rtol=0.01).any()
+        if fits or "total" in rows.names[instance].lower():
             raise rows.error(row, "sums up the others; remove its rows, or rename it if it is real")
     rows.facts["taken for instances"] = listing([rows.names[at] for at in suspects])
 

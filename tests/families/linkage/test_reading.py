@@ -112,6 +112,7 @@ def test_each_format_gives_the_same_instance(write, tmp_path, files, label):
         ("p.csv", "x,y,label\n1,2,a\n0,0,b\n3,1,b\n", ["--metric", "cosine"], "points 1 and 2"),
         ("p.data", BARE, [], "no label file"),
         ("p.csv", CLEAN, ["--ignore", "z"], "no column 'z': give one of x, y, label, or a number"),
+        ("p.csv", "n,x,label\np,1,a\nq,2,b\n", [], "--ignore leaves a column of text out"),
         ("p.csv", CLEAN, ["--ignore", 4], "a number from 1 to 3"),
         ("p.csv", CLEAN, ["--ignore", "x,2"], "no column of coordinates"),
         ("p.csv", CLEAN, ["--ignore", 3, "--label", 3], "holds the labels"),

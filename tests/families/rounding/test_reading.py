@@ -191,6 +191,8 @@ def test_a_qubo_lists_one_triangle_or_both(read):
         (CLEAN.replace("2 3", "2.5 3"), "line 3: a node must be a whole number"),
         (CLEAN.replace("2 3", "-2 3"), "line 3: a node"),
         (EDGES.replace("1 2 1", "l 2 1"), "line 1: 'l' is not a number"),
+        ("1,2,1\n#REF!,3,1\n2,3,1\n", "line 2: a node must be a whole number"),
+        ("id,a,b\n1,1,2\n2,2,3\nTotal,3,5\n", "line 4: a row of totals"),
         ("1,2,1\n2,,3\n", "line 2: a node is missing"),
         ("99999999999 1\n1 2 1\n", "limit"),
         ("4 4 4\n" + EDGES, "Matrix Market size line"),
