@@ -70,7 +70,7 @@ def root_probes(model, arithmetic, reading):
         probes = 2 * len(engine.probe(ROOT, root).variables)
         seconds.append(fastest(lambda: engine.probe(ROOT, root)))  # noqa: B023
     each = (seconds[1] - seconds[0]) / probes
-    height, width, _ = engine._space.tableau.shape
+    height, width = engine._space.tableau.shape[:2]
     # Pivot k rebuilds a row and a column from k earlier ones, and updates costs, values and
     # weights. Each multiply-add reads one number; the pricing reads 4 more a row and 1 a column.
     earlier, later = PIVOTS * (PIVOTS - 1) // 2, PIVOTS - 1

@@ -1,18 +1,56 @@
-"""Numba's compiler, with a cache on disk that can never stop a run."""
+"""Numba's compiler, with a cache on disk that can never stop a run.
+
+Every private name of Numba's that we use is in this file, and test_numba_internals.py checks each.
+"""
 
 import logging
-from contextlib import suppress
-from functools import cache
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
+
+if sys.platform != "win32":
+    import fcntl
+
+# For code that never allocates, and so can do without reference counts and checks for zero.
+BARE = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 _log = logging.getLogger(__name__)
 
 
 class _ForgivingCache(FunctionCache):
+    def __init__(self, function: Any, notice: str) -> None:
+        super().__init__(function)
+        self._name, self._notice = f"{function.__module__}.{function.__name__}", notice
+        self._locks: list[ExitStack] = []
+
+    def compile_once(self, compile_or_load: Callable[[Any], Any], sig: Any) -> Any:
+        """While one process compiles a function, the others wait and then load it."""
+        with global_compiler_lock, ExitStack() as lock:
+            self._locks.append(lock)
+            lock.callback(self._locks.pop)
+            return compile_or_load(sig)
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        found = self._load(sig, target_context)
+        if found is None and self._locks and sys.platform != "win32":
+            with suppress(OSError):
+                path = Path(self.cache_path, f"{self._name}.lock")
+                fcntl.flock(self._locks[-1].enter_context(path.open("a")), fcntl.LOCK_EX)
+                found = self._load(sig, target_context)
+        if found is None and self._notice:
+            _log.warning(self._notice)
+        return found
+
+    def _load(self, sig: Any, target_context: Any) -> Any:
         try:
             return super().load_overload(sig, target_context)
         except Exception as error:  # a damaged pickle can raise anything
@@ -28,11 +66,46 @@ class _ForgivingCache(FunctionCache):
             _log.info("compiled code is not kept in %s: %r", self.cache_path, error)
 
 
-def cached_njit(function: Any, **options: Any) -> Any:
-    """Like `numba.njit(cache=True, nogil=True)`, which fails on a read-only or damaged cache."""
+class _UnoptimisedLibrary(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        code: Any = self._final_module  # type: ignore[has-type]
+        self._final_module = code.clone()
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"  # LLVM makes no machine code of it
+        super()._finalize_final_module()
+        self._final_module = code
+
+
+class StepCompiler(Compiler):
+    """For functions that only compiled code calls. Their callers get a copy and optimise it.
+
+    Numba would also optimise each on its own, and make machine code that nothing runs.
+    """
+
+    def define_pipelines(self) -> Any:
+        name = self.state.func_id.func_qualname
+        self.state.library = _UnoptimisedLibrary(self.state.targetctx.codegen(), name)
+        return super().define_pipelines()
+
+
+def array_value(array: Any) -> Any:
+    """The LLVM value of an array that `context.make_array` has built."""
+    return array._getvalue()
+
+
+def cached_njit(function: Any, notice: str = "", **options: Any) -> Any:
+    """Like `numba.njit(cache=True, nogil=True)`, which fails on a read-only or damaged cache.
+
+    `notice` is logged if the function has to be compiled.
+    """
     compiled: Any = numba.njit(nogil=True, **options)(function)
     try:
-        compiled._cache = _ForgivingCache(function)  # Numba has no public way to set it
+        compiled._cache = kept = _ForgivingCache(function, notice)  # there is no public way
+        compiled.compile = partial(kept.compile_once, compiled.compile)
     except RuntimeError:
         _warn_of_no_cache()
     return compiled

@@ -1,22 +1,30 @@
 import time
 from pathlib import Path
 
+from dualtune.checks import check_whole
 from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_family, parse_with_family
 from dualtune.errors import UnsettledError
 from dualtune.families.protocol import Hooks, Terms
 from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual, Parameter
+from dualtune.report.progress import progress_bar
 from dualtune.storage.files import PLOT_SUFFIXES, check_suffix
 from dualtune.study.references import beside_curve
 from dualtune.text import counted, inside, number, printable
+from dualtune.workers.local import cores
+
+_QUIET_SECONDS = 2
 
 
 def run(parser: Parser, words: list[str]) -> None:
     add_family(parser)
     parser.add_argument("file", metavar="FILE")
     parser.add_argument("--plot", type=Path, metavar="PNG", help="draw it (.png, .svg or .pdf)")
+    parser.add_argument("--jobs", type=int, metavar="N", help="cores to use (default: all)")
     arguments, family = parse_with_family(parser, words)
+    jobs = cores() if arguments.jobs is None else arguments.jobs
+    check_whole(jobs, "jobs")
     if arguments.plot:
         check_suffix(arguments.plot, PLOT_SUFFIXES)
     instance = family.read(arguments.file)
@@ -24,7 +32,13 @@ def run(parser: Parser, words: list[str]) -> None:
     Hooks(family).warm_up()
     start = time.perf_counter()
     try:
-        dual = family.dual(instance)
+        with progress_bar() as show_progress:
+
+            def progress(share: float) -> None:
+                if time.perf_counter() - start > _QUIET_SECONDS:
+                    show_progress("percent of the range", int(100 * share), 100)
+
+            dual = Hooks(family).dual_on_cores(instance, jobs, progress)
     except UnsettledError as error:
         raise UnsettledError(f"{arguments.file}: {error}") from error
     seconds = time.perf_counter() - start

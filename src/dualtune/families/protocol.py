@@ -202,6 +202,12 @@ class Family(ABC, Generic[Instance]):
         """Files that hand this value to another program: the text for each name."""
         return {}
 
+    def _dual_on_cores(
+        self, instance: Instance, jobs: int, progress: Callable[[float], None]
+    ) -> Dual:
+        """`dual` on up to `jobs` cores, for a family that can, telling what share is done."""
+        return self.dual(instance)
+
     def _warm_up(self) -> None:
         """Load or compile kernels, so that timings leave that out and workers find them cached."""
 
@@ -231,6 +237,7 @@ class Hooks(Generic[Instance]):
         self.notes = family._notes
         self.references = family._references
         self.settings_files = family._settings_files
+        self.dual_on_cores = family._dual_on_cores
         self.warm_up = family._warm_up
 
     @property

@@ -6,12 +6,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from programs import auction, brute_force, knapsacks, mixed, plain_tree
-from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 
 from dualtune import Branching, InputError, check_family
 from dualtune.errors import UnsettledError
-from dualtune.families.branching.kernel import engine, lanes, node, tableau, walk
+from dualtune.families import lanes
+from dualtune.families.branching import parallel
+from dualtune.families.branching.best_first import Sweep
+from dualtune.families.branching.kernel import engine, inverse, node, tableau, walk
 from dualtune.families.branching.program import program
+from dualtune.families.branching.relaxation import ROOT
+from dualtune.families.protocol import Hooks
 
 seeds = st.integers(0, 10**6)
 SEARCHES = ["best-first", "depth-first"]
@@ -143,7 +148,7 @@ def test_the_kernels_stay_inside_their_arrays_and_read_nothing_stale(monkeypatch
         blocks.append(np.pad(np.full(shape, np.nan), [(20, 20), (0, 0)], constant_values=7.0))
         return blocks[-1][20:-20]
 
-    for module in tableau, walk:
+    for module in inverse, tableau, walk:
         monkeypatch.setattr(module, "aligned", poisoned)
     assert [family.dual(model).values.tolist() for model in models] == expected
     assert max(map(max, expected)) > 20
@@ -214,3 +219,55 @@ def test_miplib_optima(shared_data, name, optimum):
     family = Branching()
     run = family.solve(family.read(shared_data / "mip" / f"{name}.mps.gz"), 5 / 6)
     assert run.objective == pytest.approx(optimum)
+
+
+def packing(seed, rows, columns, density):
+    rng = np.random.default_rng(seed)
+    matrix = rng.uniform(1, 2, (rows, columns)) * (rng.random((rows, columns)) < density)
+    return matrix, program(-matrix.sum(axis=0), matrix, (-np.inf, 2.5), (0, 1), True)
+
+
+def test_a_basis_that_is_inverted_in_blocks_gives_the_lps_optimum():
+    matrix, model = packing(0, 165, 400, 0.06)
+    kernels = engine.KernelEngine(model, 10)
+    root = kernels.relax(ROOT, None, np.inf)
+    assert (root.basis[:400] == 1).sum() > 140
+    variable = kernels.probe(ROOT, root).variables[0]
+    bounds = np.tile([0.0, 1.0], (400, 1))
+    bounds[variable, 1] = 0
+    space = engine.Reference(kernels._space)
+    verdict, objective = node.settle(space, np.array([[variable, 1, 0.0]]), root.basis, np.inf)
+    expected = linprog(model.cost, matrix, np.full(165, 2.5), bounds=bounds).fun
+    assert verdict == node.FRACTIONAL
+    assert objective * kernels._unit == pytest.approx(expected, rel=1e-9)
+
+
+def test_stopping_lps_early_at_the_cap_changes_no_tree_size(monkeypatch):
+    model, cutoffs, relax = packing(1, 14, 30, 0.25)[1], [], engine.KernelEngine.relax
+    whole = Branching().dual(model)
+
+    def noted(self, fixings, start, cutoff):
+        cutoffs.append(cutoff)
+        return relax(self, fixings, start, cutoff)
+
+    monkeypatch.setattr(engine.KernelEngine, "relax", noted)
+    for cap in 15, int(np.median(whole.values)):
+        capped = Branching(cap=cap).dual(model)
+        assert [capped(at) for at in whole.breakpoints[:-1]] == np.minimum(
+            whole.values, cap
+        ).tolist()
+    # An incumbent's cutoff only falls, so these rises come from LPs that were stopped early.
+    assert (np.diff(np.minimum(cutoffs, 0)) > 0).sum() > 2
+
+
+@pytest.mark.parametrize("cap", [None, 41])
+def test_a_sweep_on_several_cores_gives_the_same_dual(cap, monkeypatch):
+    family, model, parts, shares = Branching(cap=cap), packing(1, 14, 30, 0.25)[1], [], []
+    take_bounds = Sweep.take_bounds
+    monkeypatch.setattr(parallel, "_SECONDS_ALONE", 0)
+    monkeypatch.setattr(parallel, "_FEWEST_CHANGES", 1)
+    monkeypatch.setattr(Sweep, "take_bounds", lambda *pair: parts.append(take_bounds(*pair)))
+    alone, shared = family.dual(model), Hooks(family).dual_on_cores(model, 4, shares.append)
+    assert shared.breakpoints.tolist() == alone.breakpoints.tolist()
+    assert shared.values.tolist() == alone.values.tolist()
+    assert len(parts) >= 3 and shares[-1] == pytest.approx(1)

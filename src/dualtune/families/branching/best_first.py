@@ -1,16 +1,22 @@
 """Best-first search at one r, and the sweep that turns it into the whole dual."""
 
 import math
+from concurrent.futures import CancelledError
 from heapq import heapify, heappop, heappush
 from itertools import count
+from threading import Event
 from typing import Any
 
 from dualtune.errors import UnsettledError
-from dualtune.families.branching.relaxation import Engine, cutoff_for
+from dualtune.families.branching.relaxation import Engine, Relaxation, cutoff_for
 from dualtune.families.branching.rule import Rule, winner, winner_until
 from dualtune.families.branching.tree import Node, Outcome, check_size
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Floats
 from dualtune.piecewise.steps import Steps
+
+# How far past the proven bound a capped sweep solves, as a share of its rise from the root's.
+_REACH = 0.2
 
 
 class BestFirst:
@@ -37,7 +43,8 @@ class BestFirst:
         self.serial = count()
         self.open: list[tuple[float, int, int, Node]] = []
         self.waiting: list[tuple[float, int, Node]] = []
-        self._push(Node())
+        self.root = Node()
+        self._push(self.root)
 
     def run(self) -> Outcome:
         """Grow the tree until it is complete or larger than the cap."""
@@ -54,7 +61,10 @@ class BestFirst:
         return Outcome(self.size, self.size <= self.cap, self.objective, self.solution)
 
     def _is_next_once_solved(self, node: Node) -> bool:
-        relaxation = node.relax(self.engine, self.cutoff)
+        return self._place(node, node.relax(self.engine, self.cutoff))
+
+    def _place(self, node: Node, relaxation: Relaxation) -> bool:
+        """Take a solved node's solution, or queue it. True if it can be branched on at once."""
         if relaxation.basis is None:
             ends_well = relaxation.solution is not None or node.bound == -math.inf
             if ends_well and node.bound < self.cutoff:
@@ -106,21 +116,58 @@ class Sweep(BestFirst):
     No node is solved or probed twice, and memory holds one tree.
     """
 
-    def dual(self, high: float) -> Steps:
+    def __init__(
+        self, engine: Engine, rule: Rule, at: float, cap: float, most_waiting: float
+    ) -> None:
+        super().__init__(engine, rule, at, cap, most_waiting)
         self.changes: list[tuple[float, int, int, Node]] = []
+        self.capped = False  # whether the last tree passed the cap
+        self.cancelled = Event()
+
+    def dual(self, high: float) -> Steps:
         starts, sizes = [], []
         while self.at < high:
             starts.append(self.at)
-            sizes.append(min(self.run().size, self.cap))
-            self.at = self.changes[0][0] if self.changes else high
-            while self.at < high and self.changes and self.changes[0][0] == self.at:
-                node = heappop(self.changes)[-1]
-                if not node.deleted and node.bound < self.cutoff:
-                    self._regrow(node)
-            self._purge_queues()
-        return Steps([*starts, high], sizes)._merged()
+            sizes.append(self.next_piece(high))
+        return ops.merged(Steps([*starts, high], sizes))
+
+    def next_piece(self, high: float) -> int:
+        """Return the tree size at this r, and move on to the next r at which the tree changes."""
+        size = self.run().size
+        self.capped = size > self.cap
+        self.at = self.changes[0][0] if self.changes else high
+        while self.at < high and self.changes and self.changes[0][0] == self.at:
+            node = heappop(self.changes)[-1]
+            if not node.deleted and node.bound < self.cutoff:
+                self._regrow(node)
+        self._purge_queues()
+        return int(min(size, self.cap))
+
+    def changes_before(self, high: float) -> int:
+        return sum(until < high and not node.deleted for until, _, _, node in self.changes)
+
+    def take_bounds(self, other: "Sweep") -> None:
+        """Start with what another sweep of this model knows about the optimum."""
+        self.objective, self.cutoff = other.objective, other.cutoff
+        self.proven, self.capped = other.proven, other.capped
+
+    def _is_next_once_solved(self, node: Node) -> bool:
+        """At the cap, a node far above the proven bound is not needed, so its LP stops early."""
+        reach = _REACH * (self.proven - self.root.bound)
+        # On a plateau the reach is within rounding error, and the LP would stop there again.
+        if not self.capped or reach < 1e3 * (self.proven - cutoff_for(self.proven)):
+            return super()._is_next_once_solved(node)
+        inherited = node.bound
+        relaxation = node.relax(self.engine, min(self.proven + reach, self.cutoff))
+        if not self.proven + 0.9 * reach < node.bound < self.cutoff:
+            return self._place(node, relaxation)
+        self._push(node)  # if its turn comes, it is solved again from the start
+        node.bound, node.relaxation = inherited, None
+        return False
 
     def _split(self, node: Node, lines: Floats) -> tuple[Node, ...]:
+        if self.cancelled.is_set():
+            raise CancelledError
         candidate, until = winner_until(lines, self.at)
         heappush(self.changes, (until, node.depth, next(self.serial), node))
         node.children = node.split(candidate)

@@ -1,8 +1,9 @@
 """The family's settings, and which search and engine they call for."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -15,7 +16,8 @@ from dualtune.families.branching.auctions import Arbitrary, Regions
 from dualtune.families.branching.best_first import BestFirst, Sweep
 from dualtune.families.branching.depth_first import DepthFirst
 from dualtune.families.branching.highs import HighsEngine
-from dualtune.families.branching.kernel.engine import KernelEngine, fits
+from dualtune.families.branching.kernel.engine import LARGEST_TABLEAU, KernelEngine, fits
+from dualtune.families.branching.parallel import ParallelSweep
 from dualtune.families.branching.program import Program, from_milp, program
 from dualtune.families.branching.relaxation import Engine
 from dualtune.families.branching.replay import Chooser, replayed
@@ -127,6 +129,11 @@ class Branching(Family[Program]):
 
     def dual(self, instance: Any) -> Steps:
         """The tree size of `instance` at every r."""
+        return self._dual_on_cores(instance, 1, None)
+
+    def _dual_on_cores(
+        self, instance: Any, jobs: int, progress: Callable[[float], None] | None
+    ) -> Steps:
         instance, interval = self._accept(instance), self._terms().interval
         rule = rule_for(self.scores, instance.cost)
 
@@ -135,11 +142,16 @@ class Branching(Family[Program]):
             return self._run_solver(instance, chooser).size, chooser.until
 
         if self.engine in solvers.PACKAGES:
-            return replayed(replay_solver, interval, self._limit)
+            return replayed(replay_solver, interval, self._limit, progress)
         if self.search == "depth-first":
             search = DepthFirst(self._engine(instance), rule, self._limit)
-            return replayed(search.replay, interval, self._limit)
-        return self._best_first(Sweep, instance, rule, interval[0]).dual(interval[1])
+            return replayed(search.replay, interval, self._limit, progress)
+        new_sweep = partial(self._best_first, Sweep, instance, rule)
+        if progress is None:
+            return new_sweep(interval[0]).dual(interval[1])
+        # Each thread has tableaux of its own, and together they stay within a few gigabytes.
+        room = max(1, 8 * LARGEST_TABLEAU // max(1, math.prod(instance.matrix.shape)))
+        return ParallelSweep(new_sweep, min(jobs, room)).dual(interval, progress)
 
     def attach(self, model: Any, at: Parameter) -> None:
         """Make `model`, a `pyscipopt.Model` or a `cplex.Cplex`, branch with r = `at`."""
@@ -168,8 +180,8 @@ class Branching(Family[Program]):
         # Beyond the cap, a plateau gets as many nodes as take some seconds at this model's size.
         rows, columns = instance.matrix.shape
         fast = self.engine == "builtin"
-        patience = self._limit + (5e8 if fast else 5e6) / (rows * columns + 5000)
-        return kind(self._engine(instance), rule, at, self._limit, patience)
+        most_waiting = self._limit + (5e8 if fast else 5e6) / (rows * columns + 5000)
+        return kind(self._engine(instance), rule, at, self._limit, most_waiting)
 
     def _run_solver(self, instance: Program, chooser: Chooser) -> Outcome:
         depth_first, bare = self.search == "depth-first", self.solver_mode == "bare"

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from dualtune.families.branching.rule import Rule, winner, winner_until
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Floats, Interval
 from dualtune.piecewise.steps import Steps
 
@@ -23,11 +24,18 @@ class Chooser:
         return candidate
 
 
-def replayed(run: Callable[[float], tuple[int, float]], interval: Interval, cap: float) -> Steps:
+def replayed(
+    run: Callable[[float], tuple[int, float]],
+    interval: Interval,
+    cap: float,
+    progress: Callable[[float], None] | None,
+) -> Steps:
     """`run` gives the tree size at an r, and the r up to which the run stays the same."""
     (at, high), starts, sizes = interval, [], []
     while at < high:
         starts.append(at)
         size, at = run(at)
         sizes.append(min(size, cap))
-    return Steps([*starts, high], sizes)._merged()
+        if progress:
+            progress((min(at, high) - interval[0]) / (high - interval[0]))
+    return ops.merged(Steps([*starts, high], sizes))

@@ -9,15 +9,16 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from dualtune.families.compiled import ZERO, inlined_step, kernel
+from dualtune.families.compiled import ZERO, first_kernel, inlined_step, kernel, step
 from dualtune.families.linkage.crossing import ALREADY
 from dualtune.families.linkage.forest import Forest, bar, entry, overtakes
 from dualtune.families.linkage.rules import MEAN
+from dualtune.piecewise.dual import Floats
 
 _ROWS_AT_ONCE = 8  # these stay in the processor's cache
 
 
-@kernel
+@first_kernel
 def agglomerate(forest: Forest, count: int, at: float) -> None:
     """Merge the first `count` roots into one tree, whose top is the first spare node."""
     roots, chain, length = forest.roots, forest.chain, 0
@@ -40,8 +41,25 @@ def agglomerate(forest: Forest, count: int, at: float) -> None:
             kept += roots[index] != tip and roots[index] != nearest
         roots[kept], count = forest.spare[kept], kept + 1
         _join(forest, roots[kept], tip, nearest)
-        if kept:
-            _fill_row(forest, roots[kept], kept)
+        if kept and len(forest.pairs) == len(forest.nodes):
+            _combine_rows(forest, roots[kept])
+            _mirror_row(forest, roots[kept])
+        elif kept:
+            _pair_with_roots(forest, roots[kept], kept)
+
+
+@kernel
+def pair_leaves(forest: Forest, first: Floats, last: Floats, sign: float) -> None:
+    """Fill in the pairs of leaves under the mean rule, from each level's `powers`."""
+    ranks, middles = forest.window.ranks, forest.window.middles
+    for one in range(len(ranks)):
+        row = forest.pairs[one].flat
+        for other in range(len(ranks)):
+            rank = np.uint32(ranks[one, other])
+            row[2 * other], row[2 * other + 1] = sign * first[rank], sign * last[rank]
+        for other in range(len(ranks) if len(middles) else 0):
+            low, high = row[2 * other], row[2 * other + 1]
+            middles[one, other] = abs(low) * math.sqrt(high / low)
 
 
 @kernel
@@ -54,20 +72,16 @@ def reaverage(forest: Forest, merged: NDArray[np.int64]) -> None:
     leaves = len(merged) + 1
     for first in range(0, leaves, _ROWS_AT_ONCE):
         for parent in merged:
-            left, right = nodes[parent].left, nodes[parent].right
+            left, right = np.uint64(nodes[parent].left), np.uint64(nodes[parent].right)
             one, other = _shares(forest, parent)
             for leaf in range(first, min(first + _ROWS_AT_ONCE, leaves)):
-                for side in range(2):
-                    pairs[leaf, parent, side] = (
-                        one * pairs[leaf, left, side] + other * pairs[leaf, right, side]
-                    )
+                row = pairs[leaf]
+                low = one * row[left, 0] + other * row[right, 0]
+                high = one * row[left, 1] + other * row[right, 1]
+                row[np.uint64(parent), 0], row[np.uint64(parent), 1] = low, high
     for parent in merged:
-        left, right = nodes[parent].left, nodes[parent].right
-        one, other = _shares(forest, parent)
-        row, left_row, right_row = pairs[parent].flat, pairs[left].flat, pairs[right].flat
-        for index in range(2 * len(nodes)):
-            row[index] = one * left_row[index] + other * right_row[index]
-        _join(forest, parent, left, right)
+        _join(forest, parent, nodes[parent].left, nodes[parent].right)
+        _combine_rows(forest, parent)
 
 
 @inlined_step
@@ -102,16 +116,43 @@ def _join(forest: Forest, parent: int, left: int, right: int) -> None:
         forest.bars[child, 0], forest.bars[child, 1], forest.due[child] = low, high, ALREADY
 
 
+@step
+def _combine_rows(forest: Forest, parent: int) -> None:
+    """In a sweep, pair a cluster with every node, from the rows of its children."""
+    pairs, middles = forest.pairs, forest.window.middles
+    left, right = forest.nodes[parent].left, forest.nodes[parent].right
+    row, left_row, right_row = pairs[parent].flat, pairs[left].flat, pairs[right].flat
+    if forest.rule != MEAN:
+        for index in range(len(pairs)):
+            low = min(left_row[2 * index], right_row[2 * index])
+            high = max(left_row[2 * index + 1], right_row[2 * index + 1])
+            row[2 * index], row[2 * index + 1] = low, high
+        return
+    one, other = _shares(forest, parent)
+    for index in range(2 * len(pairs)):
+        row[index] = one * left_row[index] + other * right_row[index]
+    for leaf in range(middles.shape[1]):
+        middles[parent, leaf] = one * middles[left, leaf] + other * middles[right, leaf]
+
+
 @inlined_step
-def _fill_row(forest: Forest, parent: int, others: int) -> None:
-    """Pair a new cluster with the other roots or, in a sweep, with every node."""
+def _mirror_row(forest: Forest, parent: int) -> None:
+    pairs, place = forest.pairs, np.uint64(parent)
+    for other in range(len(pairs)):
+        low, high = pairs[place, other, 0], pairs[place, other, 1]
+        pairs[other, place, 0], pairs[other, place, 1] = low, high
+    pairs[place, place, 1] = math.inf
+
+
+@inlined_step
+def _pair_with_roots(forest: Forest, parent: int, others: int) -> None:
+    """In a plain run, pair a new cluster with the other roots."""
     nodes, pairs = forest.nodes, forest.pairs
     node = nodes[parent]
     row, left, right = node.row, nodes[node.left].row, nodes[node.right].row
     left_share, right_share = _shares(forest, parent)
-    every = len(pairs) == len(nodes)
-    for index in range(len(nodes) if every else others):
-        column = index if every else nodes[forest.roots[index]].row
+    for index in range(others):
+        column = nodes[forest.roots[index]].row
         if forest.rule == MEAN:
             low = left_share * pairs[left, column, 0] + right_share * pairs[right, column, 0]
             high = left_share * pairs[left, column, 1] + right_share * pairs[right, column, 1]

@@ -295,5 +295,6 @@ class Linkage(Family[Any]):
         }
 
     def _warm_up(self) -> None:
-        family = Linkage(cost="cut") if self.cost == "cut" else Linkage()
+        rule = "mean" if self.rule == "mean" else "linear"  # the other rules share its kernels
+        family = Linkage(rule=rule, cost="cut" if self.cost == "cut" else "hamming")
         family.dual(([[0.0], [1.0], [3.0]], [0, 0, 1]))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dualtune.families.compiled import inlined_step
 from dualtune.families.linkage.crossing import ALREADY, NEVER, Pair, extremes_overtake
-from dualtune.families.linkage.power_mean import Window, ceiling, means_cross
+from dualtune.families.linkage.power_mean import Window, ceiling, chords_decide, means_cross
 from dualtune.families.linkage.rules import MEAN
 from dualtune.piecewise.dual import Floats
 
@@ -45,6 +45,7 @@ class Forest(NamedTuple):
     spare: NDArray[np.int64]
     chain: NDArray[np.int64]
     candidates: NDArray[np.bool_]
+    candidate_words: NDArray[np.uint64]  # the same memory, to skip eight at a time
 
 
 @inlined_step
@@ -63,6 +64,14 @@ def bar(forest: Forest, pair: Pair) -> Pair:
 
 
 @inlined_step
+def by_chords(forest: Forest, node: int, other: int, rival: int, now: float, until: float) -> float:
+    """What `overtakes` says under the mean rule, if that is quick to find, and else NaN."""
+    ours, theirs = entry(forest, node, other), entry(forest, node, rival)
+    pair, rivals = (node, other), (node, rival)
+    return chords_decide(forest.window, forest.nodes, pair, rivals, ours, theirs, now, until)
+
+
+@inlined_step
 def overtakes(forest: Forest, node: int, other: int, rival: int, now: float, until: float) -> float:
     """The first α from `now` at which `node` may prefer `other` to `rival`, ALREADY or NEVER."""
     ours, theirs = entry(forest, node, other), entry(forest, node, rival)
@@ -70,6 +79,9 @@ def overtakes(forest: Forest, node: int, other: int, rival: int, now: float, unt
     wins_tie = forest.nodes[other].name <= forest.nodes[rival].name
     if forest.rule != MEAN:
         return extremes_overtake(forest.rule, ours, theirs, wins_tie, now, until)
+    verdict = by_chords(forest, node, other, rival, now, until)
+    if not math.isnan(verdict):
+        return verdict
     if ours[0] > bar(forest, theirs)[0]:
         return NEVER
     if theirs[0] > bar(forest, ours)[0]:

@@ -1,8 +1,9 @@
 """When one pair of clusters overtakes another, under the power mean of all their distances.
 
 The range of α is cut into windows. A power mean rises with α, so its values at a window's ends
-settle most comparisons. For the rest, the difference of two means is a sum of exponentials, which
-inside a window equals its Taylor polynomial to the last bit.
+settle most comparisons, and its value in the middle settles most others. For the rest, the
+difference of two means is a sum of exponentials, which inside a window equals its Taylor
+polynomial to the last bit.
 """
 
 import math
@@ -20,6 +21,7 @@ from dualtune.piecewise.dual import Floats
 _TERMS = 20
 # Logarithms of means that are closer than this are compared term by term.
 _BLUR = 1e-11
+_CHORD_BLUR = 1e-9  # the same for the logarithms of average powers
 
 
 class Window(NamedTuple):
@@ -30,6 +32,9 @@ class Window(NamedTuple):
     # A level is a distinct distance. These are its logarithm and its power at the anchor.
     logs: Floats
     anchored: Floats
+    ending: Floats  # the power at the end, where the anchor is not 0
+    # In a sweep, each node's average power to each leaf in the middle of such a window.
+    middles: Floats
     # Work space.
     weights: NDArray[np.int64]
     members: NDArray[np.int64]
@@ -37,25 +42,36 @@ class Window(NamedTuple):
     polynomial: Floats
 
 
-def new_window(ranks: NDArray[np.int32], logs: Floats) -> Window:
+def new_window(ranks: NDArray[np.int32], logs: Floats, sweep: bool = False) -> Window:
     weights = np.zeros(len(logs), np.int64)
     members, touched = np.empty(len(ranks), np.int64), np.empty(2 * len(logs) + 1, np.int32)
-    return Window(0.0, 0.0, 0.0, ranks, logs, logs, weights, members, touched, np.empty(_TERMS))
+    middles = np.zeros((2 * len(ranks) * sweep, len(ranks)))
+    work = weights, members, touched, np.empty(_TERMS)
+    return Window(0.0, 0.0, 0.0, ranks, logs, logs, logs, middles, *work)
 
 
 def moved(window: Window, start: float, end: float) -> Window:
-    anchor = 0.0 if max(-start, end) * window.logs[-1] <= 1 + 1e-9 else start
-    # Every difference vanishes at α = 0, so near it the sum is divided by α.
-    anchored = np.exp(anchor * window.logs) if anchor else window.logs
-    return window._replace(start=start, end=end, anchor=anchor, anchored=anchored)
+    start, end, logs = float(start), float(end), window.logs
+    if max(-start, end) * logs[-1] <= 1 + 1e-9 or start == 0:
+        # Every difference vanishes at α = 0, so near it the sum is divided by α.
+        return window._replace(start=start, end=end, anchor=0.0, anchored=logs)
+    follows = window.anchor and window.end == start
+    anchored = window.ending if follows else np.exp(start * logs)
+    ending = np.exp(end * logs) if end != start else anchored
+    return window._replace(start=start, end=end, anchor=start, anchored=anchored, ending=ending)
 
 
-def powers(window: Window, at: float) -> Floats:
-    """Each level as a rising function of distance^at, whose averages give the power means."""
-    logs = window.logs
+def powers(window: Window) -> tuple[Floats, Floats, float]:
+    """Each level at the window's start and end, and a sign to multiply both by.
+
+    That gives a rising function of the distance's power, whose averages give the power means.
+    """
     if window.anchor:
-        return math.copysign(1, at) * np.exp(at * logs)
-    return np.expm1(at * logs) / at if at else logs
+        return window.anchored, window.ending, math.copysign(1, window.anchor)
+    first, last = (
+        np.expm1(at * window.logs) / at if at else window.logs for at in (window.start, window.end)
+    )
+    return first, last, 1.0
 
 
 def log_means(window: Window, averages: Floats, at: float) -> Floats:
@@ -73,6 +89,50 @@ def ceiling(start: float, end: float, anchor: float, pair: Pair) -> float:
         return math.copysign(math.exp(start * highest), start)
     highest = (math.log1p(end * pair[1]) / end if end != 0 else pair[1]) + _BLUR
     return math.expm1(start * highest) / start if start != 0 else highest
+
+
+@step
+def chords_decide(
+    window: Window,
+    nodes: NDArray[Any],
+    pair: tuple[int, int],
+    rival: tuple[int, int],
+    ours: Pair,
+    theirs: Pair,
+    now: float,
+    until: float,
+) -> float:
+    """ALREADY or NEVER where `means_cross` is sure to say so, and else NaN.
+
+    The logarithm of an average power is convex in α. So it lies below its chord over the window,
+    and by at most twice as much as it does in the middle.
+    """
+    if window.anchor == 0 or len(window.middles) == 0:
+        return math.nan
+    sign = math.copysign(1.0, window.anchor)
+    at_start = sign * math.log(ours[0] / theirs[0])
+    slope = (sign * math.log(ours[1] / theirs[1]) - at_start) / (window.end - window.start)
+    behind = at_start + slope * (now - window.start)
+    lead = -behind if behind < 0 else min(behind, at_start + slope * (until - window.start))
+    if not lead > _CHORD_BLUR:
+        return math.nan
+    # Only the pair with the higher chord can close the gap.
+    (one, other), ends = (pair, ours) if sign * behind > 0 else (rival, theirs)
+    middle = _middle(window, nodes, one, other)
+    if lead - _CHORD_BLUR > (ends[0] / middle) * (ends[1] / middle) - 1:  # as x − 1 ≥ ln x
+        return ALREADY if behind < 0 else NEVER
+    return math.nan
+
+
+@step
+def _middle(window: Window, nodes: NDArray[Any], one: int, other: int) -> float:
+    if nodes[one].points > nodes[other].points:
+        one, other = other, one
+    total = 0.0
+    for index in range(_list_leaves(nodes, one, window.members)):
+        leaf = window.members[index]
+        total += nodes[leaf].points * window.middles[other, leaf]
+    return total / nodes[one].points
 
 
 @step

@@ -6,6 +6,7 @@ from scipy.spatial.distance import pdist, squareform
 from dualtune.families.linkage.costs import COSTS, HAMMING, KCENTER, KMEANS, KMEDIAN
 from dualtune.families.linkage.points import PRECOMPUTED, PointSet
 from dualtune.families.linkage.prune import Integers, Tables, prune
+from dualtune.families.reference import Reference
 from dualtune.formats.labels import NOISE, class_numbers
 from dualtune.piecewise.dual import Floats
 
@@ -33,12 +34,13 @@ class Pruner:
         children, sizes = np.full((nodes, 2), -1), np.ones(nodes, np.int64)
         best, rest = np.empty((nodes, len(clusters_in))), np.zeros((5, nodes), np.int64)
         self._tables = Tables(code, clusters_in, children, sizes, summaries, best, *rest)
+        self._reference = Reference(self._tables)
         self._clusters = clusters
         self._final_states = np.flatnonzero(clusters_in == clusters)
 
     def value(self, merges: Integers) -> float:
-        prune(self._tables, merges, self._clusters)
-        cost = self._offset + self._tables.best[-1, self._final_states].min()
+        prune(self._reference, merges, self._clusters)
+        cost = self._offset + min(self._tables.best[-1].take(self._final_states).tolist())
         # Only k-means on distances that no points have can pass its divisor.
         return min(1.0, float(cost / self._divisor)) if self._divisor else 0.0
 

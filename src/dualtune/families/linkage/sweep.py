@@ -7,11 +7,13 @@ paths up to the common ancestor are merged anew, and only nodes with a new sibli
 
 import math
 
+import numpy as np
+
 from dualtune.families.compiled import inlined_step, kernel
 from dualtune.families.linkage.agglomerate import agglomerate
 from dualtune.families.linkage.crossing import ALREADY, NEVER
-from dualtune.families.linkage.forest import Forest, overtakes
-from dualtune.families.linkage.rules import RESOLUTION
+from dualtune.families.linkage.forest import Forest, by_chords, overtakes
+from dualtune.families.linkage.rules import MEAN, RESOLUTION
 
 # Each repair lowers the tree, so only rounding at a crossing can make repairs go round in circles.
 _REPAIRS_PER_NODE = 10
@@ -52,20 +54,34 @@ def _next_conflict(forest: Forest, node: int, now: float, end: float) -> tuple[f
     """The first α at which `node` and another may both prefer each other, and that other."""
     soonest, partner = NEVER, -1
     _flag_candidates(forest, node)
-    for other in range(len(forest.nodes) - 1):
-        if not forest.candidates[other]:
+    for word in range(len(forest.candidate_words)):
+        if not forest.candidate_words[word]:
             continue
-        both, until = ALREADY, min(soonest, end)
-        for side in range(2):
-            one, two = (other, node) if side == 0 else (node, other)
-            both = max(both, overtakes(forest, one, two, forest.nodes[one].sibling, now, until))
-            if both >= soonest:
-                break
-        if both < soonest:
-            soonest, partner = both, other
-            if both == ALREADY:
-                break
+        for other in range(8 * word, 8 * word + 8):
+            if forest.candidates[np.uint64(other)]:
+                both = _both_prefer(forest, node, other, now, end, soonest)
+                if both == ALREADY:
+                    return both, other
+                if both < soonest:
+                    soonest, partner = both, other
     return soonest, partner
+
+
+@inlined_step
+def _both_prefer(
+    forest: Forest, node: int, other: int, now: float, end: float, soonest: float
+) -> float:
+    """The first α at which two nodes may prefer each other. Past `soonest`, any will do."""
+    nodes, both, until = forest.nodes, ALREADY, min(soonest, end)
+    rival = nodes[node].sibling
+    if forest.rule == MEAN and by_chords(forest, node, other, rival, now, until) == NEVER:
+        return NEVER
+    for side in range(2):
+        one, two = (other, node) if side == 0 else (node, other)
+        both = max(both, overtakes(forest, one, two, nodes[one].sibling, now, until))
+        if both >= soonest:
+            break
+    return both
 
 
 @inlined_step
@@ -73,7 +89,7 @@ def _flag_candidates(forest: Forest, node: int) -> None:
     """Flag the nodes that pass the quick test both ways. Without branches, this loop vectorises."""
     pairs, bars, candidates = forest.pairs[node].flat, forest.bars.flat, forest.candidates
     own_low, own_high = bars[2 * node], bars[2 * node + 1]
-    for other in range(len(candidates)):
+    for other in range(len(forest.nodes) - 1):
         low, high = pairs[2 * other], pairs[2 * other + 1]
         prefers = (low <= own_low) | (high <= own_high)
         preferred = (low <= bars[2 * other]) | (high <= bars[2 * other + 1])

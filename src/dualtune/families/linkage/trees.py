@@ -14,11 +14,12 @@ from scipy.spatial.distance import squareform
 
 from dualtune.errors import InputError, UnsettledError
 from dualtune.families.linkage import power_mean
-from dualtune.families.linkage.agglomerate import agglomerate, reaverage
+from dualtune.families.linkage.agglomerate import agglomerate, pair_leaves, reaverage
 from dualtune.families.linkage.distances import Distinct, distinct
 from dualtune.families.linkage.forest import NODE, Forest
 from dualtune.families.linkage.rules import EXPONENT, LINEAR, MEAN, POWER, RESOLUTION
 from dualtune.families.linkage.sweep import advance
+from dualtune.families.reference import Reference
 from dualtune.piecewise.dual import Floats, Interval
 
 Merges = NDArray[np.int64]
@@ -66,15 +67,17 @@ def forests(
         now = start + RESOLUTION
         if start == interval[0]:
             forest = _grown(forest, start, end, now)
+            reference = Reference(forest)
         else:
             forest = _carried(forest, start, end)
+            reference = Reference(forest)
             if every_window:
                 yield start, forest
-            changed, settled = advance(forest, now, end)
+            changed, settled = advance(reference, now, end)
             start, now = start if changed == now else round(changed, 12), settled
         while start < end:
             yield start, forest
-            start, now = advance(forest, now, end)
+            start, now = advance(reference, now, end)
             # A crossing at a round number, such as average linkage's 1, lands exactly on it.
             start = round(start, 12)
         if math.isnan(start):
@@ -96,14 +99,15 @@ def _new_forest(points: Distinct, rule: int, rows: int, farthest: float) -> tupl
     if rule != LINEAR:
         _check_positive(points)
     if rule == MEAN:
-        window, unit = _levels(points.distances, farthest)
+        window, unit = _levels(points.distances, farthest, rows == count)
     else:
         with np.errstate(divide="ignore"):
             held = points.distances if rule == LINEAR else np.log(points.distances)
         pairs[:leaves, :leaves, 0] = pairs[:leaves, :leaves, 1] = held
     roots, spare, chain = np.empty((3, leaves + 1), np.int64)
-    bars, due, candidates = np.empty((count, 2)), np.empty(count), np.empty(count, np.bool_)
-    return Forest(rule, pairs, nodes, bars, due, window, roots, spare, chain, candidates), unit
+    bars, due, words = np.empty((count, 2)), np.empty(count), np.zeros(count // 8 + 1, np.uint64)
+    work = roots, spare, chain, words.view(np.bool_), words
+    return Forest(rule, pairs, nodes, bars, due, window, *work), unit
 
 
 def _check_positive(points: Distinct) -> None:
@@ -115,7 +119,7 @@ def _check_positive(points: Distinct) -> None:
         )
 
 
-def _levels(distances: Floats, farthest: float) -> tuple[power_mean.Window, float]:
+def _levels(distances: Floats, farthest: float, sweep: bool) -> tuple[power_mean.Window, float]:
     levels, ranks = np.unique(squareform(distances, checks=False), return_inverse=True)
     logs = np.log(levels)
     middle = (logs[0] + logs[-1]) / 2
@@ -124,7 +128,7 @@ def _levels(distances: Floats, farthest: float) -> tuple[power_mean.Window, floa
             f"distances from {levels[0]:.3g} to {levels[-1]:.3g} overflow at the power "
             f"{farthest:g}: keep α within ±{int(_LARGEST_EXPONENT / (logs[-1] - middle))}"
         )
-    window = power_mean.new_window(squareform(ranks.astype(np.int32)), logs - middle)
+    window = power_mean.new_window(squareform(ranks.astype(np.int32)), logs - middle, sweep)
     return window, math.exp(middle)
 
 
@@ -142,24 +146,22 @@ def _grown(forest: Forest, start: float, end: float, at: float) -> Forest:
     forest, leaves = _moved(forest, start, end), len(forest.nodes) // 2 + 1
     forest.roots[:leaves] = np.arange(leaves)
     forest.spare[: leaves - 1] = np.arange(2 * leaves - 2, leaves - 1, -1)
-    agglomerate(forest, leaves, at)
+    agglomerate(Reference(forest), leaves, at)
     return forest
 
 
 def _carried(forest: Forest, start: float, end: float) -> Forest:
     """The forest for the next window, with the last window's tree, which is yet to be checked."""
     forest, leaves = _moved(forest, start, end), len(forest.nodes) // 2 + 1
-    reaverage(forest, leaves + np.argsort(forest.nodes["points"][leaves:]))
+    reaverage(Reference(forest), leaves + np.argsort(forest.nodes["points"][leaves:]))
     return forest
 
 
 def _moved(forest: Forest, start: float, end: float) -> Forest:
     """The forest with its leaves' pairs for a window of α."""
     if forest.rule == MEAN:
-        window = power_mean.moved(forest.window, start, end)
-        forest, leaves = forest._replace(window=window), len(window.ranks)
-        powers = np.column_stack([power_mean.powers(window, edge) for edge in (start, end)])
-        forest.pairs[:leaves, :leaves] = powers.take(window.ranks, axis=0)
+        forest = forest._replace(window=power_mean.moved(forest.window, start, end))
+        pair_leaves(Reference(forest), *power_mean.powers(forest.window))
     np.fill_diagonal(forest.pairs[:, :, 1], np.inf)
     return forest
 

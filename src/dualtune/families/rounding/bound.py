@@ -5,18 +5,22 @@ the largest eigenvalue of D^-½ (A - Diag y) D^-½, no assignment exceeds tr A +
 Scaling by D keeps the bound tight where degrees or weights differ widely.
 """
 
+import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
 
-from dualtune.families.rounding.program import Program
+from dualtune.families.rounding.program import Indices, Program
+from dualtune.jit import cached_njit
 from dualtune.piecewise.dual import Floats
 
 # Confirming the eigenvalue takes a dense matrix: 200 MB at this size.
 MOST_CONFIRMED = 5000
 _LANCZOS_STEPS = 200
 _UNCONFIRMED_STEPS = 1000
+_EXHAUSTED = 1e-10  # a Lanczos vector this short ends the iteration
 _EPSILON = float(np.finfo(float).eps)
 
 
@@ -54,23 +58,50 @@ def _estimate_top(matrix: sparse.csr_array, steps: int) -> tuple[float, float]:
     """The top eigenvalue from below by Lanczos, and how much the later half of its steps added."""
     current = np.random.default_rng(0).standard_normal(matrix.shape[0])
     current /= np.linalg.norm(current)
-    previous = np.zeros_like(current)
-    diagonal, beside = [], [0.0]
-    for _ in range(min(steps, 4 * len(current))):
-        image = matrix @ current - beside[-1] * previous
-        diagonal.append(image @ current)
-        image -= diagonal[-1] * current
-        beside.append(float(np.linalg.norm(image)))
-        if beside[-1] < 1e-10:
-            break
-        previous, current = current, image / beside[-1]
+    diagonal, beside = np.zeros((2, min(steps, 4 * len(current))))
+    arrays = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data
+    done = _lanczos(*arrays, current, np.zeros_like(current), diagonal, beside)
 
     def top(count: int) -> float:
-        return float(linalg.eigvalsh_tridiagonal(diagonal[:count], beside[1:count])[-1])
+        last = count - 1
+        found = linalg.eigvalsh_tridiagonal(diagonal[:count], beside[:last], "i", (last, last))
+        return float(found[0])
 
-    estimate = top(len(diagonal))
-    exhausted = beside[-1] < 1e-10
-    return estimate, 0.0 if exhausted else abs(estimate - top(len(diagonal) // 2))
+    estimate = top(done)
+    return estimate, 0.0 if beside[done - 1] < _EXHAUSTED else abs(estimate - top(done // 2))
+
+
+@partial(cached_njit, fastmath={"reassoc"})  # the order of a sum is of no matter to an estimate
+def _lanczos(
+    starts: Indices,
+    columns: Indices,
+    entries: Floats,
+    current: Floats,
+    previous: Floats,
+    diagonal: Floats,
+    beside: Floats,
+) -> int:
+    """Fill a tridiagonal matrix, and return its size. The two vectors are overwritten."""
+    length = 0.0
+    for step in range(len(diagonal)):
+        image, along, squared = previous, 0.0, 0.0
+        for row in range(len(current)):
+            total = -length * previous[row]
+            for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+                total += entries[entry] * current[columns[entry]]
+            image[row] = total
+            along += total * current[row]
+        for row in range(len(current)):
+            image[row] -= along * current[row]
+            squared += image[row] * image[row]
+        length = math.sqrt(squared)
+        diagonal[step], beside[step] = along, length
+        if length < _EXHAUSTED:
+            return step + 1
+        for row in range(len(current)):
+            image[row] /= length
+        previous, current = current, image
+    return len(diagonal)
 
 
 def _confirm_top(matrix: sparse.csr_array, estimate: float, doubt: float) -> float:

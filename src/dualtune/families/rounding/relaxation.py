@@ -7,6 +7,8 @@ import math
 
 import numpy as np
 
+from dualtune.families.compiled import inlined_step, kernel
+from dualtune.families.lanes import LANES, LINE, aligned, load, prefetch, repeated, store
 from dualtune.families.rounding.program import Indices, Program
 from dualtune.jit import cached_njit
 from dualtune.piecewise.dual import Floats
@@ -16,6 +18,8 @@ _MOST_RANK = 64
 # Each vector overshoots its best direction by this share of its step.
 _OVERSHOOT = 0.8
 _MOST_SWEEPS = 3000
+# Past this size the vectors outgrow the cache, so each is fetched some entries before its use.
+_CACHED_BYTES, _ENTRIES_AHEAD = 1 << 20, 12
 
 
 def random_vectors(size: int, rng: np.random.Generator) -> Floats:
@@ -30,39 +34,52 @@ def ascend(program: Program, vectors: Floats, sweeps: int = _MOST_SWEEPS) -> Non
     # In a large program the rank limits the accuracy first.
     tolerance = 1e-8 if program.size <= 10_000 else 1e-7
     matrix, enough = program.couplings, tolerance * program.weight
-    for _ in range(sweeps):
-        if _sweep(matrix.indptr, matrix.indices, matrix.data, vectors) <= enough:
-            break
-
-
-@cached_njit
-def _sweep(starts: Indices, neighbours: Indices, couplings: Floats, vectors: Floats) -> float:
-    """Turn each vector towards the pull of its neighbours. Return what there was to gain."""
     size, rank = vectors.shape
-    pull = np.empty(rank)
-    gain = 0.0
-    for node in range(size):
-        pull[:] = 0.0
-        for entry in range(starts[node], starts[node + 1]):
-            other, coupling = vectors[neighbours[entry]], couplings[entry]
-            for axis in range(rank):
-                pull[axis] += coupling * other[axis]
-        vector = vectors[node]
-        squared = along = own = 0.0
-        for axis in range(rank):
-            squared += pull[axis] * pull[axis]
-            along += pull[axis] * vector[axis]
-            own += vector[axis] * vector[axis]
-        if squared < 1e-300:
-            continue
-        length = math.sqrt(squared)
-        gain += 2 * (length - along)
-        ahead, back = 1 + _OVERSHOOT, _OVERSHOOT
-        norm = math.sqrt(ahead * ahead - 2 * ahead * back * along / length + back * back * own)
-        ahead, back = ahead / (length * norm), back / norm
-        for axis in range(rank):
-            vector[axis] = ahead * pull[axis] - back * vector[axis]
+    rows, pull = aligned(size, rank, spare=0), aligned(1, rank)[0]
+    rows[:, :rank] = vectors
+    for _ in range(sweeps):
+        if _sweep(matrix.indptr, matrix.indices, matrix.data, rows, rank, pull) <= enough:
+            break
+    vectors[:] = rows[:, :rank]
+
+
+@kernel
+def _sweep(
+    starts: Indices, neighbours: Indices, couplings: Floats, rows: Floats, rank: int, pull: Floats
+) -> float:
+    """Turn each vector towards the pull of its neighbours. Return what there was to gain."""
+    gain, fetch = 0.0, 8 * rows.size > _CACHED_BYTES
+    for node in range(len(rows)):
+        first, end = np.uint64(starts[node]), np.uint64(starts[node + 1])
+        for at in range(0, rank, LANES):
+            total = repeated(0.0)
+            for entry in range(first, end):
+                if fetch:
+                    later = neighbours[min(np.int64(entry) + _ENTRIES_AHEAD, len(neighbours) - 1)]
+                    prefetch(rows[np.uint32(later)], at)
+                    prefetch(rows[np.uint32(later)], at + LINE)
+                total = total + couplings[entry] * load(rows[np.uint32(neighbours[entry])], at)
+            store(pull, at, total)
+        gain += _turn(rows[node], pull, rank)
     return gain
+
+
+@inlined_step
+def _turn(vector: Floats, pull: Floats, rank: int) -> float:
+    squared = along = own = 0.0
+    for axis in range(rank):
+        squared += pull[axis] * pull[axis]
+        along += pull[axis] * vector[axis]
+        own += vector[axis] * vector[axis]
+    if squared < 1e-300:
+        return 0.0
+    length = math.sqrt(squared)
+    ahead, back = 1 + _OVERSHOOT, _OVERSHOOT
+    norm = math.sqrt(ahead * ahead - 2 * ahead * back * along / length + back * back * own)
+    ahead, back = ahead / (length * norm), back / norm
+    for at in range(0, rank, LANES):
+        store(vector, at, ahead * load(pull, at) - back * load(vector, at))
+    return 2 * (length - along)
 
 
 @cached_njit

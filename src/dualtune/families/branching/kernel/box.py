@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.families.branching.kernel.model import Model
-from dualtune.families.compiled import inlined_step
+from dualtune.families.compiled import inlined_step, step
 from dualtune.piecewise.dual import Floats
 
 
@@ -25,7 +25,7 @@ def empty_box(model: Model) -> Box:
     return Box(model.lower.copy(), model.upper.copy(), np.zeros(rows, dtype=bool))
 
 
-@inlined_step
+@step
 def fill_box(model: Model, fixings: Floats, box: Box) -> None:
     for variable in range(len(model.lower)):
         box.lower[variable] = model.lower[variable]

@@ -1,16 +1,19 @@
 """The built-in engine: the kernels, with HiGHS for the root and for numerical trouble."""
 
+from typing import Any
+
 import numpy as np
 
 from dualtune.families.branching.highs import HighsEngine
 from dualtune.families.branching.kernel import node
 from dualtune.families.branching.kernel.box import empty_box
-from dualtune.families.branching.kernel.lanes import TAGS
 from dualtune.families.branching.kernel.model import scaled_model
 from dualtune.families.branching.kernel.tableau import empty_tableau
 from dualtune.families.branching.kernel.walk import empty_walk
 from dualtune.families.branching.program import Program
 from dualtune.families.branching.relaxation import Basis, Probes, Relaxation, child_fixings
+from dualtune.families.lanes import TAGS
+from dualtune.families.reference import Reference
 from dualtune.piecewise.dual import Floats
 
 LARGEST_TABLEAU = 8_000_000  # rows times columns; the kernels hold up to five such arrays
@@ -29,6 +32,7 @@ class KernelEngine:
         tableau = empty_tableau(model)
         walk = empty_walk(tableau, max(node.PIVOTS_PER_TABLEAU, pivots or 0))
         self._space = node.Space(model, empty_box(model), tableau, walk)
+        self._reference: Any = Reference(self._space)
         self._unit = float(model.units[-1])
         self._variables = np.zeros(len(program.cost), dtype=np.int64)
         self._probed = np.zeros((3, len(program.cost)))
@@ -50,7 +54,7 @@ class KernelEngine:
             if self._loaded is None or self._loaded.tobytes() != basis.tobytes():
                 return self._highs.probe(fixings, relaxation)
         limit, finish = self._pivots or node.PIVOTS_PER_TABLEAU, self._pivots is None
-        count = node.probe(self._space, basis, limit, finish, self._variables, self._probed)
+        count = node.probe(self._reference, basis, limit, finish, self._variables, self._probed)
         found = self._probed[:, :count].copy()
         probes = Probes(self._variables[:count].copy(), found[0], found[1], found[2])
         if finish:
@@ -62,7 +66,7 @@ class KernelEngine:
     def _settle(self, fixings: Floats, start: Basis, cutoff: float) -> Relaxation | None:
         program, basis = self._program, start.copy()
         scaled_cutoff = (cutoff - program.constant) / self._unit
-        verdict, objective = node.settle(self._space, fixings, basis, scaled_cutoff)
+        verdict, objective = node.settle(self._reference, fixings, basis, scaled_cutoff)
         bound = objective * self._unit + program.constant
         self._loaded = basis if verdict == node.FRACTIONAL else None
         if verdict == node.INTEGRAL:

@@ -4,41 +4,30 @@ Only the square of basic columns and tight rows needs inverting.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dualtune.families.branching.kernel.box import Box
-from dualtune.families.branching.kernel.lanes import (
-    LANES,
-    add_multiple,
-    best_tag,
-    clear,
-    larger,
-    load,
-    padded,
-    repeated,
-    store,
-    tagged,
-    where_above,
-)
+from dualtune.families.branching.kernel.inverse import find_slot, invert
 from dualtune.families.branching.kernel.model import Model
 from dualtune.families.branching.kernel.tableau import COST, HIGH, LOW, SPAN, VALUE, Tableau
 from dualtune.families.branching.relaxation import AT_LOWER, AT_UPPER, BASIC, Basis
-from dualtune.families.compiled import inlined_step
+from dualtune.families.compiled import ZERO, inlined_step, step
+from dualtune.families.lanes import add_multiple, clear, padded
 from dualtune.piecewise.dual import Floats
 
 SOUND, FLIPPED, UNSOUND = 0, 1, 2
 
-_SINGULAR = 1e-9
 _RESIDUAL = 1e-9
 _WRONG_SIGN = 1e-9  # of a reduced cost
 
 
-@inlined_step
+@step
 def factorise(model: Model, box: Box, basis: Basis, tableau: Tableau) -> int:
     """Fill all of the tableau but its entries.
 
     A boxed variable at the wrong one of its bounds is moved in `basis`, and the answer is FLIPPED.
     """
-    if not (_load_square(model, basis, tableau) and _invert(model, basis, tableau)):
+    if not _find_inverse(model, basis, tableau):
         return UNSOUND
     if not _find_point(model, box, basis, tableau):
         return UNSOUND
@@ -46,70 +35,52 @@ def factorise(model: Model, box: Box, basis: Basis, tableau: Tableau) -> int:
     return _list_columns(model, box, basis, tableau)
 
 
-@inlined_step
-def _load_square(model: Model, basis: Basis, tableau: Tableau) -> bool:
-    """Write each basic column's entries in the tight rows, and then its cost, into `inverse`."""
-    columns, slot = len(model.integer), tableau.slot
-    tight = basic = 0
+@step
+def _find_inverse(model: Model, basis: Basis, tableau: Tableau) -> bool:
+    """Exchange each basic column for a tight row. False if the basis is singular."""
+    columns, inverses = len(model.integer), tableau.inverses
+    tight = ZERO
     for variable in range(columns, len(basis)):
-        slot[variable] = -1
-        if basis[variable] != BASIC:
-            slot[variable], tableau.row_variable[tight] = tight, variable
-            tight += 1
-    slot[-1] = tableau.shape[2] = tight
+        tableau.slot[variable] = -1 if basis[variable] == BASIC else tight
+        tableau.row_variable[tight] = variable
+        tight += basis[variable] != BASIC
+    slot, known = find_slot(inverses, basis)
+    tableau.slot[-1], tableau.shape[2], tableau.shape[3] = tight, tight, slot
+    matrix, places = inverses.matrices[slot], inverses.places[slot]
+    if not known:
+        inverses.basic[slot, -1], inverses.last_use[slot] = False, 0  # now it matches no basis
+        if not _load_square(model, basis, tableau.slot, matrix, tight):
+            return False
+        if not invert(matrix, tight, places, inverses.work, tableau.terms):
+            return False
+        for variable in range(len(basis)):
+            inverses.basic[slot, variable] = basis[variable] == BASIC
+    index = 0
+    for column in range(columns):
+        if basis[column] == BASIC:
+            tableau.inverse_of[tableau.row_variable[places[index]] - columns] = index
+            tableau.row_variable[places[index]] = column
+            index += 1
+    return True
+
+
+@step
+def _load_square(
+    model: Model, basis: Basis, places: NDArray[np.int64], matrix: Floats, tight: int
+) -> bool:
+    """Write each basic column's entries in the tight rows, and then its cost, into `matrix`."""
+    columns, basic = len(model.integer), 0
     for column in range(columns):
         if basis[column] == BASIC:
             if basic == tight:
                 return False
-            clear(tableau.inverse[basic], tight + 1)
+            clear(matrix[basic], tight + 1)
             for entry in range(model.column_starts[column], model.column_starts[column + 1]):
-                place = slot[columns + model.column_rows[entry]]
-                if place >= 0:
-                    tableau.inverse[basic, place] = model.column_entries[entry]
+                # A loose row's place is −1, which is the spare end of the matrix's row.
+                place = places[columns + model.column_rows[np.uint32(entry)]]
+                matrix[basic, place] = model.column_entries[np.uint32(entry)]
             basic += 1
     return basic == tight
-
-
-@inlined_step
-def _invert(model: Model, basis: Basis, tableau: Tableau) -> bool:
-    """Exchange each basic column for a tight row, by Gauss-Jordan steps with partial pivoting."""
-    columns, tight, unused = len(model.integer), tableau.shape[2], tableau.scratch[0]
-    clear(unused, tight + 1)
-    for place in range(tight):
-        unused[place] = 1.0
-    step = 0
-    for column in range(columns):
-        if basis[column] != BASIC:
-            continue
-        best = repeated(0.0)
-        for at in range(0, tight, LANES):
-            entries = load(tableau.inverse[step], at) * load(unused, at)
-            sizes = larger(entries, 0.0 - entries)
-            best = larger(where_above(sizes, _SINGULAR, tagged(sizes, at)), best)
-        place = best_tag(best)
-        if place < 0:
-            return False
-        _exchange(tableau.inverse, tight, step, place)
-        tableau.inverse_of[tableau.row_variable[place] - columns] = step
-        tableau.row_variable[place], unused[place] = column, 0.0
-        step += 1
-    return True
-
-
-@inlined_step
-def _exchange(inverse: Floats, tight: int, step: int, place: int) -> None:
-    chosen = inverse[step]
-    scale = 1.0 / chosen[place]
-    for at in range(0, tight + 1, LANES):
-        store(chosen, at, load(chosen, at) * scale)
-    for index in range(tight):
-        other = inverse[index]
-        factor = other[np.uint64(place)]
-        # What cancels to rounding error is zero, and skipping it keeps the square sparse.
-        if abs(factor) > 1e-14 and index != step:
-            add_multiple(other, -factor, chosen, tight + 1)
-            other[np.uint64(place)] = -factor * scale
-    chosen[place] = scale
 
 
 @inlined_step
@@ -120,11 +91,12 @@ def _resting_value(box: Box, basis: Basis, variable: int) -> float:
     return low if low > -np.inf else 0.0
 
 
-@inlined_step
+@step
 def _find_point(model: Model, box: Box, basis: Basis, tableau: Tableau) -> bool:
     """False if the point misses a tight row by more than rounding error."""
     columns, rows, tight = len(model.integer), len(box.redundant), tableau.shape[2]
     point, values = tableau.point, tableau.per_row[VALUE]
+    inverse = tableau.inverses.matrices[tableau.shape[3]]
     activity, size = tableau.scratch[0], tableau.scratch[1]
     for variable in range(columns + rows):
         point[variable] = 0.0 if basis[variable] == BASIC else _resting_value(box, basis, variable)
@@ -133,7 +105,7 @@ def _find_point(model: Model, box: Box, basis: Basis, tableau: Tableau) -> bool:
     for row in range(rows):
         lacking = point[columns + row] - activity[row]
         if basis[columns + row] != BASIC and lacking != 0.0:
-            add_multiple(values, lacking, tableau.inverse[tableau.inverse_of[row]], tight)
+            add_multiple(values, lacking, inverse[tableau.inverse_of[row]], tight)
     for place in range(tight):
         point[tableau.row_variable[place]] = values[place]
     _multiply(model, point, activity, size)
@@ -145,7 +117,7 @@ def _find_point(model: Model, box: Box, basis: Basis, tableau: Tableau) -> bool:
     return True
 
 
-@inlined_step
+@step
 def _multiply(model: Model, point: Floats, activity: Floats, size: Floats) -> None:
     """Each row's activity, and the sum of its terms' sizes."""
     for row in range(len(model.row_starts) - 1):
@@ -159,7 +131,7 @@ def _multiply(model: Model, point: Floats, activity: Floats, size: Floats) -> No
                 size[row] += abs(term)
 
 
-@inlined_step
+@step
 def _list_rows(model: Model, box: Box, basis: Basis, tableau: Tableau) -> None:
     """After the basic columns come the loose rows that could still be violated."""
     columns, height = len(model.integer), tableau.shape[2]
@@ -179,14 +151,15 @@ def _list_rows(model: Model, box: Box, basis: Basis, tableau: Tableau) -> None:
             tableau.per_row[part, spare] = 0.0
 
 
-@inlined_step
+@step
 def _list_columns(model: Model, box: Box, basis: Basis, tableau: Tableau) -> int:
     """Price every variable, and give a column to each one outside the basis that can move."""
     columns, rows = len(model.integer), len(box.redundant)
+    inverse = tableau.inverses.matrices[tableau.shape[3]]
     prices, objective = tableau.scratch[0], tableau.shape[2]
     for row in range(rows):
         tight = basis[columns + row] != BASIC
-        prices[row] = tableau.inverse[tableau.inverse_of[row], objective] if tight else 0.0
+        prices[row] = inverse[tableau.inverse_of[row], objective] if tight else 0.0
     prices[rows - 1] = -1.0
     verdict, width = SOUND, 0
     for variable in range(columns + rows):

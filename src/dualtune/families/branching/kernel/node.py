@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from dualtune.families.branching.kernel.box import Box, fill_box
 from dualtune.families.branching.kernel.factor import FLIPPED, UNSOUND, factorise
-from dualtune.families.branching.kernel.lanes import padded
+from dualtune.families.branching.kernel.inverse import keep
 from dualtune.families.branching.kernel.model import Model
 from dualtune.families.branching.kernel.tableau import (
     HIGH,
@@ -30,7 +30,8 @@ from dualtune.families.branching.kernel.walk import (
 )
 from dualtune.families.branching.program import WHOLE
 from dualtune.families.branching.relaxation import Basis
-from dualtune.families.compiled import inlined_step, kernel
+from dualtune.families.compiled import first_kernel, inlined_step, kernel
+from dualtune.families.lanes import padded
 from dualtune.piecewise.dual import Floats
 
 FRACTIONAL, INTEGRAL, CUT_OFF, INFEASIBLE, TROUBLE = range(5)
@@ -48,7 +49,7 @@ class Space(NamedTuple):
     walk: Walk
 
 
-@kernel
+@first_kernel
 def settle(space: Space, fixings: Floats, basis: Basis, cutoff: float) -> tuple[int, float]:
     """Pivot `basis` to the node's optimum. Return a verdict and the objective.
 
@@ -57,16 +58,19 @@ def settle(space: Space, fixings: Floats, basis: Basis, cutoff: float) -> tuple[
     model, box, tableau, walk = space.model, space.box, space.tableau, space.walk
     fill_box(model, fixings, box)
     blocking = -1
-    for _ in range(20 + len(basis) // 8):
+    for attempt in range(20 + len(basis) // 8):
         soundness = factorise(model, box, basis, tableau)
         if soundness == UNSOUND:
             break
+        if attempt == 0:
+            keep(tableau.inverses, tableau.shape[3])
         if soundness == FLIPPED:
             continue
         objective = tableau.point[-1]
         if objective >= cutoff:
             return CUT_OFF, objective
         if is_feasible(tableau):
+            keep(tableau.inverses, tableau.shape[3])
             return (FRACTIONAL if _count_candidates(space) else INTEGRAL), objective
         fill_entries(model, basis, tableau)
         restart(tableau, walk)

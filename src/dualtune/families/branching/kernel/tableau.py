@@ -10,20 +10,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualtune.families.branching.kernel.lanes import (
+from dualtune.families.branching.kernel.inverse import Inverses, empty_inverses
+from dualtune.families.branching.kernel.model import Model
+from dualtune.families.branching.relaxation import BASIC, Basis
+from dualtune.families.compiled import ZERO, inlined_step, step
+from dualtune.families.lanes import (
     LANES,
     TILE,
-    add_multiple,
+    Terms,
+    add_terms,
     aligned,
     clear,
     load,
     padded,
+    repeated,
     store,
     transpose_tile,
 )
-from dualtune.families.branching.kernel.model import Model
-from dualtune.families.branching.relaxation import BASIC, Basis
-from dualtune.families.compiled import inlined_step
 from dualtune.piecewise.dual import Floats
 
 # The rows of `Tableau.per_row` and of `Tableau.per_column`.
@@ -32,7 +35,8 @@ COST, SPAN = 0, 1
 
 
 class Tableau(NamedTuple):
-    shape: NDArray[np.int64]  # rows, columns, and how many of the first rows are basic columns
+    # Rows, columns, how many of the first rows are basic columns, and the slot of the inverse.
+    shape: NDArray[np.int64]
     rows: Floats
     columns: Floats  # the transpose, since a pivot reads one row and one column
     per_row: Floats
@@ -41,10 +45,11 @@ class Tableau(NamedTuple):
     column_variable: NDArray[np.int64]
     direction: Floats  # +1 if the column's variable is at its lower bound, else −1
     point: Floats  # the value of every variable
-    inverse: Floats  # how the basic columns, and then the objective, move with each tight row
-    inverse_of: NDArray[np.int64]  # where in `inverse` a tight row is
+    inverses: Inverses
+    inverse_of: NDArray[np.int64]  # where in the inverse a tight row is
     slot: NDArray[np.int64]  # each variable's row if it is basic, else its column or −1
     scratch: Floats
+    terms: Terms
 
 
 def empty_tableau(model: Model) -> Tableau:
@@ -52,7 +57,7 @@ def empty_tableau(model: Model) -> Tableau:
     # A free variable outside the basis takes a column for each direction.
     width = columns + int((np.isinf(model.lower) & np.isinf(model.upper)).sum())
     return Tableau(
-        np.zeros(3, dtype=np.int64),
+        np.zeros(4, dtype=np.int64),
         aligned(rows + LANES, width),
         aligned(width + LANES, rows),
         aligned(4, rows),
@@ -61,31 +66,33 @@ def empty_tableau(model: Model) -> Tableau:
         np.zeros(width, dtype=np.int64),
         np.zeros(width),
         np.zeros(rows + columns),
-        aligned(min(rows, columns), min(rows, columns) + 1),
+        empty_inverses(min(rows, columns), rows + columns),
         np.zeros(rows, dtype=np.int64),
         np.zeros(rows + columns, dtype=np.int64),
         aligned(2, rows),
+        Terms(np.zeros(rows + 1, dtype=np.uint64), np.zeros(rows + 1)),
     )
 
 
-@inlined_step
+@step
 def fill_entries(model: Model, basis: Basis, tableau: Tableau) -> None:
     """Complete a factorised tableau, so that it can be pivoted on.
 
     The rows of the basic columns come from the inverse, and the loose rows are sums of those.
     """
     height, width, tight = tableau.shape[0], tableau.shape[1], tableau.shape[2]
+    inverse = tableau.inverses.matrices[tableau.shape[3]]
     for index in range(padded(width)):
-        clear(tableau.columns[index], tight)
-        if index < width:
-            _fill_column(model, basis, tableau, index)
+        count = _column_terms(model, basis, tableau, index) if index < width else ZERO
+        add_terms(tableau.columns[index], False, inverse, tableau.terms, count, tight)
     for first in range(0, padded(width), TILE):
         for place in range(0, tight, TILE):
             transpose_tile(tableau.columns, first, place, tableau.rows)
     for place in range(tight, padded(height)):
-        clear(tableau.rows[place], width)
         if place < height:
             _fill_row(model, basis, tableau, place)
+        else:
+            clear(tableau.rows[place], width)
     for place in range(tight // TILE * TILE, padded(height), TILE):
         for first in range(0, width, TILE):
             transpose_tile(tableau.rows, place, first, tableau.columns)
@@ -93,30 +100,33 @@ def fill_entries(model: Model, basis: Basis, tableau: Tableau) -> None:
 
 
 @inlined_step
-def _fill_column(model: Model, basis: Basis, tableau: Tableau, index: int) -> None:
-    columns, tight = len(model.integer), tableau.shape[2]
+def _column_terms(model: Model, basis: Basis, tableau: Tableau, index: int) -> int:
+    """List the rows of the inverse that add up to a column, and return their number."""
+    columns, rows, factors = len(model.integer), tableau.terms.rows, tableau.terms.factors
     variable, direction = tableau.column_variable[index], tableau.direction[index]
-    column = tableau.columns[index]
     if variable >= columns:
-        source = tableau.inverse[tableau.inverse_of[variable - columns]]
-        add_multiple(column, direction, source, tight)
-        return
+        rows[0], factors[0] = tableau.inverse_of[variable - columns], direction
+        return 1
+    count = 0
     for entry in range(model.column_starts[variable], model.column_starts[variable + 1]):
-        row = model.column_rows[entry]
-        if basis[columns + row] != BASIC:
-            source = tableau.inverse[tableau.inverse_of[row]]
-            add_multiple(column, -direction * model.column_entries[entry], source, tight)
+        # Writing each term and counting only some avoids a branch that cannot be predicted.
+        row = model.column_rows[np.uint32(entry)]
+        rows[np.uint64(count)] = tableau.inverse_of[row]
+        factors[np.uint64(count)] = -direction * model.column_entries[np.uint32(entry)]
+        count += basis[np.uint64(columns + row)] != BASIC
+    return count
 
 
 @inlined_step
 def _fill_row(model: Model, basis: Basis, tableau: Tableau, place: int) -> None:
     row, width = tableau.row_variable[place] - len(model.integer), tableau.shape[1]
-    entries = range(model.row_starts[row], model.row_starts[row + 1])
+    entries, count = range(model.row_starts[row], model.row_starts[row + 1]), ZERO
     for entry in entries:
-        variable = model.row_columns[entry]
-        if basis[variable] == BASIC:
-            source = tableau.rows[tableau.slot[variable]]
-            add_multiple(tableau.rows[place], model.row_entries[entry], source, width)
+        variable = model.row_columns[np.uint32(entry)]
+        tableau.terms.rows[np.uint64(count)] = tableau.slot[variable]
+        tableau.terms.factors[np.uint64(count)] = model.row_entries[np.uint32(entry)]
+        count += basis[variable] == BASIC
+    add_terms(tableau.rows[place], False, tableau.rows, tableau.terms, count, width)
     for entry in entries:
         variable = model.row_columns[entry]
         index = tableau.slot[variable] if basis[variable] != BASIC else -1
@@ -128,10 +138,9 @@ def _fill_row(model: Model, basis: Basis, tableau: Tableau, place: int) -> None:
 @inlined_step
 def _weigh_rows(tableau: Tableau) -> None:
     """A row's weight is its squared length, as in steepest-edge pricing."""
-    weights = tableau.per_row[WEIGHT]
     for at in range(0, tableau.shape[0], LANES):
-        store(weights, at, 1.0)
-    for index in range(tableau.shape[1]):
-        for at in range(0, tableau.shape[0], LANES):
+        weights = repeated(1.0)
+        for index in range(tableau.shape[1]):
             entries = load(tableau.columns[index], at)
-            store(weights, at, load(weights, at) + entries * entries)
+            weights = weights + entries * entries
+        store(tableau.per_row[WEIGHT], at, weights)

@@ -4,12 +4,23 @@ After k pivots the tableau is the first one less k outer products. A pivot needs
 column of it, so only those are worked out, and they are the factors of the next product.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dualtune.families.branching.kernel.lanes import (
+from dualtune.families.branching.kernel.tableau import (
+    COST,
+    HIGH,
+    LOW,
+    SPAN,
+    VALUE,
+    WEIGHT,
+    Tableau,
+)
+from dualtune.families.branching.relaxation import AT_LOWER, AT_UPPER, BASIC, Basis
+from dualtune.families.compiled import inlined_step, step
+from dualtune.families.lanes import (
     LANES,
     aligned,
     best_tag,
@@ -21,17 +32,6 @@ from dualtune.families.branching.kernel.lanes import (
     tagged,
     where_above,
 )
-from dualtune.families.branching.kernel.tableau import (
-    COST,
-    HIGH,
-    LOW,
-    SPAN,
-    VALUE,
-    WEIGHT,
-    Tableau,
-)
-from dualtune.families.branching.relaxation import AT_LOWER, AT_UPPER, BASIC, Basis
-from dualtune.families.compiled import inlined_step
 from dualtune.piecewise.dual import Floats
 
 FEASIBLE, BLOCKED, STOPPED = 0, 1, 2
@@ -63,7 +63,7 @@ def empty_walk(tableau: Tableau, pivots: int) -> Walk:
     )
 
 
-@inlined_step
+@step
 def restart(tableau: Tableau, walk: Walk) -> None:
     for at in range(0, tableau.shape[0], LANES):
         for part in range(4):
@@ -92,14 +92,18 @@ def leaving_row(per_row: Floats, height: int) -> int:
     """The row that is furthest outside its bounds for its weight, or −1 if none is outside."""
     best = repeated(0.0)
     for at in range(0, height, LANES):
-        value = load(per_row[VALUE], at)
-        gaps = larger(load(per_row[LOW], at) - value, value - load(per_row[HIGH], at))
-        merit = tagged(gaps * gaps / load(per_row[WEIGHT], at), at)
-        best = larger(where_above(gaps, _FEASIBILITY, merit), best)
+        best = larger(_merits(per_row, at), best)
     return best_tag(best)
 
 
 @inlined_step
+def _merits(per_row: Floats, at: int) -> Any:
+    value = load(per_row[VALUE], at)
+    gaps = larger(load(per_row[LOW], at) - value, value - load(per_row[HIGH], at))
+    return where_above(gaps, _FEASIBILITY, tagged(gaps * gaps / load(per_row[WEIGHT], at), at))
+
+
+@step
 def run(tableau: Tableau, walk: Walk, row: int, limit: int, room: float) -> tuple[int, int, float]:
     """Pivot on `row`, and on until `limit` pivots are done or the objective has risen by `room`.
 
@@ -120,9 +124,9 @@ def run(tableau: Tableau, walk: Walk, row: int, limit: int, room: float) -> tupl
         if done + 1 == limit or rise >= room:
             return STOPPED, done + 1, rise
         span = walk.per_row[HIGH, row] - walk.per_row[LOW, row]
-        _update_rows(tableau.columns[column], walk, done, row, column, sign, gap, scale, height)
+        first = tableau.columns[np.uint64(column)]
+        row = _update_rows(first, walk, done, row, column, sign, gap, scale, height)
         _update_columns(walk, done, column, step, span, width)
-        row = leaving_row(walk.per_row, height)
         if row < 0:
             return FEASIBLE, done + 1, rise
     return STOPPED, limit, rise
@@ -156,12 +160,18 @@ def _update_rows(
     gap: float,
     scale: float,
     height: int,
-) -> None:
-    """Work out the column, and move along it. The weights follow the Devex rule."""
-    values, weights = walk.per_row[VALUE], walk.per_row[WEIGHT]
-    weight = weights[row]
+) -> int:
+    """Work out the column, move along it, and return the next leaving row.
+
+    The weights follow the Devex rule. Pricing shares the loop, which hides its slow divisions.
+    """
+    per_row, place = walk.per_row, np.uint64(row)
+    values, weights = per_row[VALUE], per_row[WEIGHT]
+    weight = weights[place]
     for earlier in range(done):
         walk.factors[earlier] = walk.rows[earlier, np.uint64(column)]
+    per_row[LOW, place], per_row[HIGH, place] = -np.inf, np.inf  # it is priced after the loop
+    best = repeated(0.0)
     for at in range(0, height, LANES):
         entries = load(first, at)
         for earlier in range(done):
@@ -169,14 +179,19 @@ def _update_rows(
         entries = entries * scale
         store(walk.columns[np.uint64(done)], at, entries)
         store(values, at, load(values, at) + gap * entries)
-        store(weights, at, larger(entries * entries * weight, load(weights, at)))
+        # No weight is below 1. Without that term LLVM emits a masked store, which is slow on AMD.
+        store(weights, at, larger(entries * entries * weight, larger(load(weights, at), 1.0)))
+        best = larger(_merits(per_row, at), best)
     # The row now holds the entering variable: its distance from its bound, times the sign.
-    span = walk.per_column[SPAN, column]
-    walk.columns[done, row] = sign + sign * scale
-    values[row] = sign * gap * scale
-    weights[row] = max(weight * scale * scale, 1.0)
-    walk.per_row[LOW, row] = min(sign * span, 0.0)
-    walk.per_row[HIGH, row] = max(sign * span, 0.0)
+    span = walk.per_column[SPAN, np.uint64(column)]
+    walk.columns[done, place] = sign + sign * scale
+    values[place] = sign * gap * scale
+    weights[place] = max(weight * scale * scale, 1.0)
+    per_row[LOW, place] = min(sign * span, 0.0)
+    per_row[HIGH, place] = max(sign * span, 0.0)
+    if excess(per_row, row) > _FEASIBILITY:
+        best = larger(_merits(per_row, row - row % LANES), best)
+    return best_tag(best)
 
 
 @inlined_step
@@ -192,7 +207,7 @@ def _update_columns(
     walk.per_column[SPAN, column] = span
 
 
-@inlined_step
+@step
 def adopt(tableau: Tableau, walk: Walk, pivots: int, basis: Basis) -> None:
     """Write the walk's pivots into `basis`. The tableau must be built anew after this."""
     signs = tableau.scratch[0]

@@ -1,23 +1,25 @@
 """Sixteen numbers handled as one, inside Numba kernels.
 
-A pivot is a few loops of some hundred numbers, each ending in an argmax. The compiler does not
-vectorise those by itself. LLVM maps this type to whatever registers the processor has, and each
+The compiler does not by itself vectorise a loop that ends in an argmax, or keep a sum of rows in
+registers. LLVM maps this type to whatever registers the processor has, and each
 lane is plain IEEE arithmetic, so every processor gets the same bits.
 """
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.extending import models, overload, register_model
+from numpy.typing import NDArray
 
 from dualtune.families.compiled import inlined_step
 from dualtune.piecewise.dual import Floats
 
 LANES = 16
+LINE = 8  # numbers in a cache line
 TILE = 8
 TAGS = 1 << 16  # how many positions `tagged` can tell apart
 
@@ -42,10 +44,12 @@ class _LanesModel(models.PrimitiveModel):
 _lanes = _Lanes()
 
 
-def aligned(rows: int, length: int) -> Floats:
-    """Zeros whose rows start on a cache line and can be read in whole lanes."""
-    # An odd number of lines a row keeps a walk down a column from falling into one cache set.
-    stride = -(-length // LANES) * LANES + 8
+def aligned(rows: int, length: int, spare: int = LINE) -> Floats:
+    """Zeros whose rows start on a cache line and can be read in whole lanes.
+
+    A `spare` line in each row keeps a walk down a column from falling into one cache set.
+    """
+    stride = -(-length // LANES) * LANES + spare
     memory = np.zeros(rows * stride + 8)
     start = -memory.ctypes.data % 64 // 8
     return memory[start : start + rows * stride].reshape(rows, stride)
@@ -99,6 +103,20 @@ def store(_: Any, array: Any, start: Any, value: Any) -> Any:
     return types.void(array, types.intp, value), emit
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, start: Any) -> Any:
+    """Ask for the cache line of an element that will be read soon."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, whole = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, whole, whole, whole])
+        address = builder.bitcast(_address(context, builder, signature, arguments), pointer)
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(function, [address, whole(0), whole(3), whole(1)])  # read, keep, data
+
+    return types.void(array, types.intp), emit
+
+
 @inlined_step
 def clear(target: Floats, length: int) -> None:
     for at in range(0, length, LANES):
@@ -114,6 +132,25 @@ def add_multiple(target: Floats, factor: float, source: Floats, length: int) -> 
 @intrinsic
 def repeated(_: Any, value: Any) -> Any:
     return _lanes(types.float64), _lanewise(lambda _, lanes: lanes)
+
+
+class Terms(NamedTuple):
+    """Work space that lists the rows of a matrix to add up, and a factor for each."""
+
+    rows: NDArray[np.uint64]
+    factors: Floats
+
+
+@inlined_step
+def add_terms(
+    target: Floats, keep: bool, matrix: Floats, terms: Terms, count: int, length: int
+) -> None:
+    """Add the first `count` terms, in order, to `target` if it is to be kept and else to zero."""
+    for at in range(0, length, LANES):
+        total = load(target, at) if keep else repeated(0.0)
+        for term in range(count):
+            total = total + terms.factors[term] * load(matrix[terms.rows[term]], at)
+        store(target, at, total)
 
 
 @intrinsic
