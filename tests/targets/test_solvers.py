@@ -306,3 +306,38 @@ def test_a_sparse_set_cover_is_still_feasible(tmp_path):
     target = make("highs")
     run = target.run(target.baseline, written(tmp_path / "a.lp", text), 0, 60)
     assert run.answer["status"] == "optimal"
+
+
+def test_in_a_listing_of_all_options_only_the_changes_count(tmp_path):
+    highs = highspy.Highs()
+    highs.setOptionValue("mip_rel_gap", 0.5)
+    highs.writeOptions(str(tmp_path / "all.opt"))
+    assert make("highs", baseline=tmp_path / "all.opt").own == {"threads": 1, "mip_rel_gap": 0.5}
+    model = pytest.importorskip("pyscipopt").Model()
+    model.setParam("limits/gap", 0.5)
+    model.writeParams(str(tmp_path / "all.set"), onlychanged=False)
+    assert make("scip", baseline=tmp_path / "all.set").own == {"limits/gap": 0.5}
+
+
+def test_scip_reads_back_every_kind_of_value(tmp_path, capfd):
+    target = make("scip")
+    texts = {
+        name: value
+        for name, value in target.known().defaults.items()
+        if isinstance(value, str) and not name.endswith("emphasis")
+    }
+    target.own = texts
+    held = loaded_changes("scip", written(tmp_path / "a.set", target.settings_text(texts)))
+    assert {name: held(name) for name in texts} == texts
+    assert "ERROR" not in capfd.readouterr().err
+
+
+def test_the_size_limit_of_cplex_is_named(tmp_path):
+    path = written(
+        tmp_path / "a.lp", SetCover(elements=2, sets=1001).text(np.random.default_rng(0))
+    )
+    target = make("cplex")
+    if target.run(target.baseline, path, 0, 60).status is Status.DONE:
+        pytest.skip("this CPLEX has a full licence")
+    with pytest.raises(InputError, match=r"a\.lp: too large for CPLEX's Community Edition"):
+        target.instances([path], [])

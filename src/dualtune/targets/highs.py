@@ -70,6 +70,10 @@ class HighsTarget(SolverTarget):
         tolerances = [value for name, value in options.items() if name.endswith("_tolerance")]
         return Accuracy(options["mip_rel_gap"], options["mip_abs_gap"], max(tolerances))
 
+    def _intended(self, values: Configuration) -> Configuration:
+        automatic: Configuration = {"threads": 0} if values.get("parallel") == "on" else {}
+        return automatic | super()._intended(values)
+
     def _check(self, path: Path) -> bool:
         model = _read_model(path, self.own).getLp()
         return any(kind != highspy.HighsVarType.kContinuous for kind in model.integrality_)
@@ -158,7 +162,8 @@ def _read_model(path: Path, options: Configuration) -> highspy.Highs:
             failed = highs.readModel(str(plain)) == _ERROR
     if failed:
         errors = [line.removeprefix("ERROR:") for line in messages if line.startswith("ERROR:")]
-        cause = " ".join((errors or ["it gives no reason"])[0].replace(str(plain), "it").split())
+        cause = (errors or ["it gives no reason"])[0].replace(str(plain), "it")
+        cause = " ".join(re.sub(r"(?s)(.*?)--> it:(\d+).*", r"line \2: \1", cause).split())
         raise InputError(f"{path}: HiGHS cannot read it: {printable(cause[:200])}")
     if not highs.getNumCol():
         raise InputError(f"{path}: HiGHS finds no variables in it")

@@ -198,6 +198,6 @@ def _lines(settings: Configuration) -> str:
 def _spelled(name: str, value: Value) -> str:
     if isinstance(value, bool):
         return str(value).upper()
-    is_text = isinstance(value, str) and len(str(ScipTarget.known().defaults[name])) != 1
-    # SCIP quotes a string but not a character. A file name's default may be a lone dash.
-    return f'"{value}"' if is_text or name.endswith("filename") else str(value)
+    # SCIP wants quotes around a string, and none around a single character.
+    is_string = isinstance(value, str) and _stored(name, "two or more") is not None
+    return f'"{value}"' if is_string else str(value)

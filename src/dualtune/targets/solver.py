@@ -30,9 +30,10 @@ from dualtune.workers.outcome import Status
 # Wraps the solve itself, and takes the function that interrupts it.
 Timing = Callable[[Callable[[], object]], AbstractContextManager[None]]
 
-_CHECKING_SECONDS = 1.5  # spent on reading models before the first run
+_CHECKING_SECONDS = 1.0  # spent on reading models before the first run
 _CHECKED_BYTES = 20_000_000  # a larger file is first read by its first run
 _KIND_SAMPLE = 3  # models that tell LPs from MIPs, however long they take
+_FULL_LISTING = 50  # so many settings at their defaults were written by the solver, not by hand
 _ATTEMPTS = 5
 _NO_LIMIT = 1e15
 _SEEDS = 1_000_000
@@ -66,7 +67,7 @@ class SolverTarget(Target):
             ) from error
         self.own: Configuration = {self.threads_option: 1} if self.threads_option else {}
         if baseline is not None:
-            self.own |= self._spelled_out(self._read(baseline))
+            self.own |= self._intended(self._read(baseline))
         known = self.known()
         self._built_in = space is None
         self._kinds: set[bool] = set()  # whether a model has integer variables
@@ -82,13 +83,10 @@ class SolverTarget(Target):
         self.starts = self.advice.starts(self.space, self.baseline, self._kinds)
         own_limit = float(self.own.get(self.time_option) or 0)
         self.time_limit = own_limit if 0 < own_limit < _NO_LIMIT else None
-        self.terms = Terms(instance="model", seeded=self.seed_option not in self.own)
+        self.terms = Terms(
+            instance="model", seeded=self.seed_option not in self.own, caveats=self._on_threads()
+        )
         self.notes: list[str] = []
-        if self.threads_option and self.own[self.threads_option] != 1:
-            self.notes.append(
-                "The baseline allows several threads. Times are CPU seconds of all threads "
-                "together, so the time on the clock may change by another factor."
-            )
         self._note_rules(list(self.space.parameters), "The space varies")
         self._clock = CpuLimit()
 
@@ -167,7 +165,7 @@ class SolverTarget(Target):
         if not isinstance(given, Mapping):
             defaults = self.known().defaults
             undone = {name: defaults[name] for name in self.own if not self.rules.search(name)}
-            values = undone | self._spelled_out(values)
+            values = undone | self._intended(values)
         usual = self.known().defaults | self.baseline
         changes = {name: value for name, value in values.items() if value != usual[name]}
         self._note_rules(list(changes), "The settings change")
@@ -201,6 +199,22 @@ class SolverTarget(Target):
                 values.pop(name, None)  # the order counts where one setting stands for others
                 values[name] = known.value(name, value)
         return values
+
+    def _intended(self, values: Configuration) -> Configuration:
+        """The solver's own settings. In a listing of all of them, only the changes are meant."""
+        values, defaults = self._spelled_out(values), self.known().defaults
+        changed = {name: value for name, value in values.items() if value != defaults[name]}
+        return changed if len(values) - len(changed) >= _FULL_LISTING else values
+
+    def _on_threads(self) -> tuple[str, ...]:
+        if not self.threads_option:
+            return ()
+        if self.own[self.threads_option] == 1:
+            return (f"{self.title} ran with one thread on both sides, and the file says so.",)
+        return (
+            "The baseline allows several threads. Times are CPU seconds of all threads together, "
+            "so the time on the clock may change by another factor.",
+        )
 
     def _note_rules(self, names: list[str], opening: str) -> None:
         if rules := [name for name in names if self.rules.search(name)]:

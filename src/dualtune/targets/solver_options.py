@@ -36,11 +36,14 @@ class SolverOptions:
         raise InputError(f"{self.title} has no option {given[:80]!r}{hint}")
 
     def value(self, name: str, given: Any) -> Value:
-        kind = type(self.defaults[name])
+        default = self.defaults[name]
+        kind = type(default)
+        if kind is float and given == f"{default:.15g}":
+            return default  # as SCIP writes it, which may be rounded out of its range
         value = _converted(given, kind)
         if value is None:
             raise InputError(f"{name} must be {_KINDS.get(kind, 'text')}, not {given!r:.60}")
-        if value != self.defaults[name] and (value := self.stored(name, value)) is None:
+        if value != default and (value := self.stored(name, value)) is None:
             raise InputError(f"{self.title} does not accept {given!r:.60} for {name}")
         return value
 

@@ -66,14 +66,14 @@ HIGHS = Advice(
         {"presolve": "off"},
     ],
     lp_starts=[
+        {"presolve": "off", "simplex_scale_strategy": 0},
         {"presolve": "off"},
         {"solver": "ipx"},
+        {"solver": "hipo"},
         {"simplex_dual_edge_weight_strategy": 1, "presolve": "off"},
+        {"solver": "ipx", "presolve": "off"},
         {"simplex_strategy": 4},
         {"simplex_dual_edge_weight_strategy": 0},
-        {"solver": "hipo"},
-        {"solver": "ipx", "presolve": "off"},
-        {"simplex_strategy": 4, "presolve": "off"},
     ],
 )
 
@@ -152,12 +152,12 @@ SCIP = Advice(
         {"presolving/maxrestarts": 0},
     ],
     lp_starts=[
-        {_PRESOLVING: "off", _HEURISTICS: "off"},
-        {_PRESOLVING: "off", _HEURISTICS: "off", "lp/presolving": False},
-        {_PRESOLVING: "fast", _HEURISTICS: "off"},
-        {_PRESOLVING: "off", _HEURISTICS: "off", "lp/initalgorithm": "p"},
-        {_PRESOLVING: "off", _HEURISTICS: "off", "lp/pricing": "d"},
+        {_PRESOLVING: "fast", _HEURISTICS: "off", "lp/pricing": "s"},
         {"lp/pricing": "s"},
+        {_PRESOLVING: "off", _HEURISTICS: "off", "lp/pricing": "s"},
+        {_PRESOLVING: "off", _HEURISTICS: "off", "lp/initalgorithm": "p"},
+        {_PRESOLVING: "fast", _HEURISTICS: "off"},
+        {_PRESOLVING: "off", _HEURISTICS: "off", "lp/presolving": False},
     ],
 )
 
@@ -226,11 +226,11 @@ CPLEX = Advice(
     ],
     lp_starts=[
         {"preprocessing.presolve": 0},
-        {"lpmethod": 4},
-        {"lpmethod": 1},
-        {"simplex.dgradient": 1},
-        {"preprocessing.dual": 1},
         {"simplex.dgradient": 5, "preprocessing.presolve": 0},
+        {"lpmethod": 4},
+        {"simplex.dgradient": 1},
         {"lpmethod": 3},
+        {"preprocessing.dual": 1},
+        {"lpmethod": 1},
     ],
 )
