@@ -49,10 +49,10 @@ HIGHS = Advice(
         "simplex_strategy": Offer([4], 0.01, 4),
         "simplex_scale_strategy": Offer([0, 3, 4], 0.2, 2),
         "simplex_dual_edge_weight_strategy": Offer([0, 1, 2], 0.01, 4),
-        "simplex_primal_edge_weight_strategy": Offer([0, 1, 2], 0.01, 1),
+        "simplex_primal_edge_weight_strategy": Offer([0, 1], 0.01, 1),
         "simplex_price_strategy": Offer([0, 1, 2], 0.01, 1),
         "simplex_update_limit": Offer([50, 200, 1000], 0.01, 0.5, ordered=True),
-        "simplex_dualize_strategy": Offer([1], 0.01, 0.5),
+        # Not simplex_dualize_strategy, with which HiGHS 1.16 can crash on an unbounded LP.
         "ipx_dualize_strategy": Offer([-1, 1], 0.01, 0.5),
     },
     mip_starts=[
