@@ -110,7 +110,7 @@ def test_a_maximised_quadratic_dual_without_a_default_gets_its_page(tmp_path):
         and "0.35" in page.text
         and "Higher is better" in page.text
     )
-    assert "Proven gain" not in page.text and "made from Python" in page.text
+    assert "Proven mean gain" not in page.text and "made from Python" in page.text
 
 
 def test_a_hold_out_has_no_band(tmp_path):

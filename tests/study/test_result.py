@@ -182,7 +182,7 @@ def test_an_unfinished_study_says_so_before_its_figures(tuned):
         .split("\n")
     )
     assert lines[0] == "This study is unfinished: 6 of 200 instances are done."
-    assert "with the worst value for 194 that failed" in lines[1]
+    assert "with the worst value for 194 unknown results" in lines[1]
     assert "The band is wide, so it says little. Too many values are unknown." in lines
 
 

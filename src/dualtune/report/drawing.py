@@ -57,6 +57,9 @@ def legend_above(ax: Axes) -> None:
     """There it hides no part of a curve. It takes as many columns as fit."""
     lengths = [len(label) for label in ax.get_legend_handles_labels()[1]]
 
+    if not lengths:
+        return
+
     def width(count: int) -> float:
         return sum(0.5 + 0.068 * max(column) for column in np.array_split(lengths, count))
 

@@ -55,14 +55,18 @@ def mean(result: Result) -> Figure:
 
 
 def details(result: Result) -> list[Figure]:
+    def close_up(ax: Axes) -> None:
+        if legend := plot_mean(result, band=False, ax=ax).get_legend():
+            legend.remove()  # the main plot has it
+
     figures = []
     if _band_flattens_curve(result):
         figures.append(
             Figure(
                 "The mean, close up",
-                "The same curve without its band. Differences that are smaller than the band "
+                "The same plot without its band. Differences that are smaller than the band "
                 "may belong to this sample alone.",
-                _image(lambda ax: plot_mean(result, band=False, ax=ax), _HALF),
+                _image(close_up, _HALF),
             )
         )
     if result.against:
@@ -79,7 +83,7 @@ def details(result: Result) -> list[Figure]:
 
 def _band_flattens_curve(result: Result) -> bool:
     facts = evidence(result)
-    if not facts.band or data_of(result).terms.choices:
+    if not facts.band:
         return False
     least, most = ops.value_span(facts.curve)
     return bool(0 < most - least < 0.75 * (facts.band.upper.max() - facts.band.lower.min()))

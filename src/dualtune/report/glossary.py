@@ -14,6 +14,9 @@ def glossary(certificate: Certificate, terms: Terms) -> dict[str, str]:
         terms.parameter: "One of the listed settings." if terms.choices else tuned,
         terms.quantity: f"{measured} is better.",
         **terms.glossary,
+        "chosen": "The value that you asked about."
+        if evidence(certificate).named
+        else "The value that did best on the sample, whether or not it is proven better.",
         "instance": "One input to the algorithm. The sample is all those that were measured.",
         "true mean": "The mean over all instances from the same source, unseen ones included.",
         "value range": f"What any instance can score at the least and the most: {low} to {high}.",

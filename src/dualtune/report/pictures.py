@@ -1,6 +1,7 @@
 """Plots as files, in one style. No window opens, and Matplotlib's settings stay as they were."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +13,8 @@ from matplotlib.figure import Figure
 
 from dualtune.storage.files import replacing
 
+_LETTERS_PER_INCH = 13
+_MARGINS, _LEGEND = 0.4, 0.4  # inches of a figure's height that are meant for them
 _INK = "#39424c"
 _STYLE = {
     "font.size": 9.5,
@@ -40,10 +43,23 @@ def picture(draw: Callable[[Axes], Any], size: tuple[float, float], kind: str) -
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure(size, layout="constrained")
-        draw(figure.subplots())
+        ax = figure.subplots()
+        draw(ax)
+        _make_room(figure, ax)
         undated = {"Date": None} if kind == "svg" else None
         figure.savefig(content, format=kind, dpi=160, metadata=undated)
     return content.getvalue()
+
+
+def _make_room(figure: Figure, ax: Axes) -> None:
+    """Keep a long label within the plot's height, and a tall legend from squeezing the plot."""
+    height = figure.get_figheight()
+    letters = int(_LETTERS_PER_INCH * (height - _MARGINS))
+    if len(label := ax.get_ylabel()) > letters > 0 and "\n" not in label:
+        ax.set_ylabel(textwrap.fill(label, letters, break_long_words=False))
+    if legend := ax.get_legend():
+        inches = legend.get_window_extent().height / figure.dpi
+        figure.set_figheight(height + max(0, inches - _LEGEND))
 
 
 def save_picture(draw: Callable[[Axes], Any], path: Path) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dualtune.bounds.certificate import evidence
+from dualtune.bounds.sample import values_at
 from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual
 from dualtune.report.marks import choice, result_marks
@@ -45,12 +46,16 @@ def instances(result: Result, ranked: Sequence[Ranked]) -> Listing:
     rows = [
         [
             name,
-            *(number(dual(mark.at)) for mark in marks),
+            *(_cell(value) for value in values_at([dual], [mark.at for mark in marks])[:, 0]),
             number(ops.value_span(dual)[result.maximize]),
         ]
         for name, dual, _ in ranked[:_MOST_ROWS]
     ]
     return Listing(["instance", *(mark.label for mark in marks), "its best"], rows, len(ranked))
+
+
+def _cell(value: float) -> str:
+    return "failed" if np.isnan(value) else number(value)
 
 
 def configurations(result: Result) -> Listing:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualtune.bounds.certificate import Certificate
+from dualtune.bounds.certificate import Certificate, evidence
 from dualtune.piecewise.partial import PartialSteps
 from dualtune.study import claims, verdict
 from dualtune.study.data import PENDING, StudyData
+from dualtune.study.references import beside_curve
 from dualtune.text import counted, listing, printable
 
 _UNFINISHED = (
@@ -34,11 +35,14 @@ class Answer(NamedTuple):
 
 
 def answer(certificate: Certificate, study: StudyData) -> Answer:
+    # Other algorithms were measured on the study's instances, and not on a hold-out's.
+    references = {} if certificate.method == "holdout" else study.references
+    others = beside_curve(references, evidence(certificate).curve, study.terms)
     return Answer(
         _progress(study),
         verdict.headline(certificate, study.terms),
         verdict.size_of_gain(certificate, study.terms),
-        verdict.reasons(certificate, study.terms),
+        [*verdict.reasons(certificate, study.terms), *others],
         claims.lead(certificate, study.terms),
         claims.claims(certificate, study.terms),
         claims.warnings(certificate),

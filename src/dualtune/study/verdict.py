@@ -34,7 +34,7 @@ def size_of_gain(certificate: Certificate, terms: Terms) -> str:
     sample = counted(certificate.instances, "fresh instance" if _fresh(certificate) else "instance")
     mean = amount(number(certificate.mean), terms)
     if facts.unknown:
-        mean += f" (with the worst value for {facts.unknown:,} that failed)"
+        mean += f" (with the worst value for {counted(facts.unknown, 'unknown result')})"
     if not facts.comparators or facts.comparators[0].at == facts.at:
         return f"Its mean {terms.quantity} on {sample} is {mean}."
     other = facts.comparators[0]
@@ -98,7 +98,7 @@ def _cause(cause: Cause, certificate: Certificate, other: Comparator, terms: Ter
     return {
         Cause.NO_GAIN: "the sample shows no gain in the mean",
         Cause.FAILURES: f"the sample's gain may be due to failed runs: where {label} has no "
-        "value, the proof must assume the best",
+        "result, the proof must assume the best",
         Cause.UNPAIRED: f"{label} was named after the sample was seen, so only a coarse "
         "comparison is valid"
         if other.late
