@@ -47,7 +47,8 @@ def main(words: Sequence[str] | None = None) -> int:
     except (InputError, UnsettledError) as error:
         return _fail(str(error))
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        cause = error.strerror or str(error)
+        return _fail(f"{error.filename}: {cause}" if error.filename else cause)
     except MemoryError as error:
         return _fail(f"out of memory: {error}" if str(error) else "out of memory")
     except KeyboardInterrupt as stop:

@@ -7,6 +7,7 @@ import numpy as np
 from dualtune.checks import check_whole
 from dualtune.errors import InputError
 from dualtune.families.protocol import Generator
+from dualtune.storage.files import replacing
 
 
 def write_instances(generator: Generator, count: int, folder: Path, seed: int) -> list[Path]:
@@ -19,5 +20,6 @@ def write_instances(generator: Generator, count: int, folder: Path, seed: int) -
         content = generator.text(np.random.default_rng([seed, index])).encode()
         if path.exists() and path.read_bytes() != content:
             raise InputError(f"{path}: exists with other content; choose another folder")
-        path.write_bytes(content)
+        with replacing(path) as draft:
+            draft.write_bytes(content)
     return paths

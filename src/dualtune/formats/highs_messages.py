@@ -31,6 +31,7 @@ _CAUSES = {
     r'Variables .* same name (".*")': r"the lines of column \1 are apart; put them together",
     r"Illegal [\w ]+ \((.*?)\) (for .*)": r"\1 \2 is not a number such as 2.5",
     r'Spurious data .* line (".*") in the (\w+)': r"the line \1 of \2 has too many words",
+    r'Line (".*") of (\w+) .* name .* with spaces': r"the line \1 of \2 has too many words",
     r"at/above tolerance of (\S+)": r"a coefficient is \1 or more in size; scale the model",
     r"(line \d+): a constant on the left": r"\1: move the constant to the right-hand side",
     r"(line \d+): expected a new line, found (.*)": (

@@ -63,7 +63,10 @@ def _load(text: str, suffix: str) -> tuple[highspy.Highs, list[str]]:
     highs.cbLogging.subscribe(listen)
     with TemporaryDirectory() as folder:
         copy = Path(folder, f"model{suffix}")  # HiGHS reads files only
-        copy.write_text(text.translate(_STRAY_BYTES), encoding="utf-8")
+        try:
+            copy.write_text(text.translate(_STRAY_BYTES), encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"its copy {copy} cannot be written: {error.strerror}") from error
         if highs.readModel(str(copy)) == highspy.HighsStatus.kError:
             messages.append("an error, without a reason")
     return highs, messages
