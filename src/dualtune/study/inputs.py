@@ -57,7 +57,7 @@ def collect(
 
 
 def shuffled(entries: Sequence[Entry], seed: int) -> list[Entry]:
-    # A stream of its own keeps this order independent of the one that the bounds draw.
+    # It picks the pilot. Its own stream keeps it independent of the signs that rademacher draws.
     order = np.random.default_rng([seed, 1]).permutation(len(entries))
     return [entries[index] for index in order]
 
