@@ -18,10 +18,7 @@ _NO_RESTART: Configuration = {"mip_allow_restart": False}
 _NO_STRONG_BRANCHING: Configuration = {"mip_pscost_minreliable": 0}
 _FEW_CUTS: Configuration = {"mip_pool_soft_limit": 1, "mip_allow_cut_separation_at_nodes": False}
 _LEAN = _NO_SUB_MIPS | _NO_RESTART | _NO_STRONG_BRANCHING | _FEW_CUTS
-_QUICK_ROOT: Configuration = {
-    "mip_find_analytic_centre": False,
-    "mip_heuristic_run_feasibility_jump": False,
-}
+_LEANER = _LEAN | {"mip_find_analytic_centre": False}
 
 HIGHS = Advice(
     {
@@ -36,7 +33,7 @@ HIGHS = Advice(
         "mip_heuristic_run_rens": Offer(_BOTH, 4),
         "mip_heuristic_run_root_reduced_cost": Offer(_BOTH, 4),
         "mip_heuristic_run_feasibility_jump": Offer(_BOTH, 2),
-        "mip_heuristic_run_zi_round": Offer(_BOTH, 1.5),
+        "mip_heuristic_run_zi_round": Offer(_BOTH, 2.5),
         "mip_heuristic_run_shifting": Offer(_BOTH, 0.7),
         "mip_find_analytic_centre": Offer(_BOTH, 2),
         "mip_pscost_minreliable": Offer([0, 1, 2, 4, 16], 4, ordered=True),
@@ -56,10 +53,10 @@ HIGHS = Advice(
         "ipx_dualize_strategy": Offer([-1, 1], 0.01, 0.5),
     },
     mip_starts=[
+        _LEANER | {"mip_heuristic_run_zi_round": True},
+        _LEANER | {"presolve": "off"},
         _LEAN,
-        _LEAN | _QUICK_ROOT,
-        _LEAN | {"mip_heuristic_run_zi_round": True, "mip_find_analytic_centre": False},
-        _LEAN | _QUICK_ROOT | {"presolve": "off"},
+        _LEANER | {"mip_heuristic_run_feasibility_jump": False, "presolve": "off"},
         _NO_SUB_MIPS | _NO_RESTART,
         _NO_STRONG_BRANCHING | _FEW_CUTS,
         _NO_STRONG_BRANCHING | _NO_RESTART,
