@@ -22,6 +22,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy.optimize import Bounds, LinearConstraint
 from threadpoolctl import threadpool_limits
 
 import dualtune
@@ -51,8 +52,9 @@ def generated(*words):
 
 
 def small_branching_dual():
-    model = {"c": [-5, -4, -3], "constraints": ([[4, 3, 2]], 0, 4), "bounds": (0, 1)}
-    return duals(dualtune.Branching(), [{**model, "integrality": 1}])()
+    row = LinearConstraint([[4, 3, 2]], 0, 4)
+    model = {"c": [-5, -4, -3], "constraints": row, "bounds": Bounds(0, 1), "integrality": 1}
+    return duals(dualtune.Branching(), [model])()
 
 
 def auctions(folder, arguments):

@@ -92,6 +92,13 @@ class StepCompiler(Compiler):
         return super().define_pipelines()
 
 
+class Typed:
+    """An argument that states its own Numba type, which saves microseconds in each call."""
+
+    def __init__(self, kind: Any) -> None:
+        self.kind = self._numba_type_ = kind
+
+
 def array_value(array: Any) -> Any:
     """The LLVM value of an array that `context.make_array` has built."""
     return array._getvalue()

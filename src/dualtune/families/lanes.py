@@ -169,6 +169,25 @@ def where_above(_: Any, test: Any, threshold: Any, value: Any) -> Any:
 
 
 @intrinsic
+def at_most(_: Any, left: Any, right: Any) -> Any:
+    """A whole number whose bit k says whether lane k of `left` is at most that of `right`."""
+
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<=", left, right), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(left, right), _lanewise(emit)
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(
+        values[0], ir.IntType(1)(0)
+    )
+
+
+@intrinsic
 def tagged(_: Any, value: Any, start: Any) -> Any:
     """Write each lane's position over its last bits, so that a maximum knows where it was."""
 

@@ -13,13 +13,13 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core.typing.templates import AttributeTemplate
 
-from dualtune.jit import array_value
+from dualtune.jit import Typed, array_value
 
 _WORD = ir.IntType(64)
 _KINDS: dict[Hashable, Any] = {}
 
 
-class Reference:
+class Reference(Typed):
     """In a kernel this has the tuple's fields: C-ordered arrays, numbers, and such tuples."""
 
     def __init__(self, fields: Any) -> None:
@@ -29,7 +29,7 @@ class Reference:
         layout = _layout(fields)
         if layout not in _KINDS:
             _KINDS[layout] = _ReferenceType(numba.typeof(fields))
-        self.kind = _KINDS[layout]
+        super().__init__(_KINDS[layout])
 
 
 def _layout(value: Any) -> Hashable:

@@ -49,14 +49,19 @@ def agglomerate(forest: Forest, count: int, at: float) -> None:
 
 
 @kernel
-def pair_leaves(forest: Forest, first: Floats, last: Floats, sign: float) -> None:
-    """Fill in the pairs of leaves under the mean rule, from each level's `powers`."""
+def pair_leaves(forest: Forest, first: Floats, last: Floats, sign: float, follows: bool) -> None:
+    """Fill in the pairs of leaves under the mean rule, from each level's `powers`.
+
+    A window that `follows` another starts with the powers that the table holds for that one's end.
+    """
     ranks, middles = forest.window.ranks, forest.window.middles
     for one in range(len(ranks)):
         row = forest.pairs[one].flat
         for other in range(len(ranks)):
             rank = np.uint32(ranks[one, other])
-            row[2 * other], row[2 * other + 1] = sign * first[rank], sign * last[rank]
+            row[2 * other] = row[2 * other + 1] if follows else sign * first[rank]
+            row[2 * other + 1] = sign * last[rank]
+        row[2 * one] = sign * first[0]  # in place of the diagonal's infinity
         for other in range(len(ranks) if len(middles) else 0):
             low, high = row[2 * other], row[2 * other + 1]
             middles[one, other] = abs(low) * math.sqrt(high / low)
@@ -75,7 +80,7 @@ def reaverage(forest: Forest, merged: NDArray[np.int64]) -> None:
             left, right = np.uint64(nodes[parent].left), np.uint64(nodes[parent].right)
             one, other = _shares(forest, parent)
             for leaf in range(first, min(first + _ROWS_AT_ONCE, leaves)):
-                row = pairs[leaf]
+                row = pairs[np.uint64(leaf)]
                 low = one * row[left, 0] + other * row[right, 0]
                 high = one * row[left, 1] + other * row[right, 1]
                 row[np.uint64(parent), 0], row[np.uint64(parent), 1] = low, high

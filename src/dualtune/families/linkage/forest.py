@@ -44,8 +44,7 @@ class Forest(NamedTuple):
     roots: NDArray[np.int64]
     spare: NDArray[np.int64]
     chain: NDArray[np.int64]
-    candidates: NDArray[np.bool_]
-    candidate_words: NDArray[np.uint64]  # the same memory, to skip eight at a time
+    own_bar: Floats  # one node's bar, repeated to fill the lanes
 
 
 @inlined_step

@@ -6,10 +6,11 @@ paths up to the common ancestor are merged anew, and only nodes with a new sibli
 """
 
 import math
-
-import numpy as np
+import sys
+from typing import Any
 
 from dualtune.families.compiled import inlined_step, kernel
+from dualtune.families.lanes import LANES, at_most, load, lowest_bit
 from dualtune.families.linkage.agglomerate import agglomerate
 from dualtune.families.linkage.crossing import ALREADY, NEVER
 from dualtune.families.linkage.forest import Forest, by_chords, overtakes
@@ -18,6 +19,7 @@ from dualtune.families.linkage.rules import MEAN, RESOLUTION
 # Each repair lowers the tree, so only rounding at a crossing can make repairs go round in circles.
 _REPAIRS_PER_NODE = 10
 _WIDEST_NUDGE = 1e-9
+_LARGEST, _EVEN_BITS = sys.float_info.max, 0x5555
 
 
 @kernel
@@ -53,12 +55,16 @@ def advance(forest: Forest, now: float, end: float) -> tuple[float, float]:
 def _next_conflict(forest: Forest, node: int, now: float, end: float) -> tuple[float, int]:
     """The first α at which `node` and another may both prefer each other, and that other."""
     soonest, partner = NEVER, -1
-    _flag_candidates(forest, node)
-    for word in range(len(forest.candidate_words)):
-        if not forest.candidate_words[word]:
-            continue
-        for other in range(8 * word, 8 * word + 8):
-            if forest.candidates[np.uint64(other)]:
+    root, sibling = len(forest.nodes) - 1, forest.nodes[node].sibling
+    for lane in range(LANES):
+        forest.own_bar[lane] = forest.bars[node, lane % 2]
+    row, own_bar = forest.pairs[node], load(forest.own_bar, 0)
+    for at in range(0, 2 * root, LANES):
+        candidates = _candidates(load(row, at), own_bar, load(forest.bars, at))
+        while candidates:
+            other = (at + lowest_bit(candidates)) // 2
+            candidates &= candidates - 1
+            if other != sibling and other < root:
                 both = _both_prefer(forest, node, other, now, end, soonest)
                 if both == ALREADY:
                     return both, other
@@ -85,16 +91,11 @@ def _both_prefer(
 
 
 @inlined_step
-def _flag_candidates(forest: Forest, node: int) -> None:
-    """Flag the nodes that pass the quick test both ways. Without branches, this loop vectorises."""
-    pairs, bars, candidates = forest.pairs[node].flat, forest.bars.flat, forest.candidates
-    own_low, own_high = bars[2 * node], bars[2 * node + 1]
-    for other in range(len(forest.nodes) - 1):
-        low, high = pairs[2 * other], pairs[2 * other + 1]
-        prefers = (low <= own_low) | (high <= own_high)
-        preferred = (low <= bars[2 * other]) | (high <= bars[2 * other + 1])
-        candidates[other] = prefers & preferred & (high < math.inf)
-    candidates[forest.nodes[node].sibling] = False
+def _candidates(pairs: Any, own_bar: Any, bars: Any) -> int:
+    """Which of eight pairs pass the quick test both ways, as the even bits of a number."""
+    prefers, preferred = at_most(pairs, own_bar), at_most(pairs, bars)
+    disjoint = at_most(pairs, _LARGEST) >> 1
+    return (prefers | prefers >> 1) & (preferred | preferred >> 1) & disjoint & _EVEN_BITS
 
 
 @inlined_step

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import squareform
 
 from dualtune.errors import InputError, UnsettledError
+from dualtune.families.lanes import LANES
 from dualtune.families.linkage import power_mean
 from dualtune.families.linkage.agglomerate import agglomerate, pair_leaves, reaverage
 from dualtune.families.linkage.distances import Distinct, distinct
@@ -94,7 +95,7 @@ def _new_forest(points: Distinct, rule: int, rows: int, farthest: float) -> tupl
     nodes["left"] = nodes["parent"] = -1
     nodes["name"] = nodes["row"] = np.arange(count)
     nodes["points"][:leaves] = points.sizes
-    pairs, unit = np.zeros((rows, rows, 2)), 1.0
+    pairs, unit = _zeros_with_room(rows, rows, 2), 1.0
     window = power_mean.new_window(np.empty((0, 0), np.int32), np.empty(0))
     if rule != LINEAR:
         _check_positive(points)
@@ -105,9 +106,13 @@ def _new_forest(points: Distinct, rule: int, rows: int, farthest: float) -> tupl
             held = points.distances if rule == LINEAR else np.log(points.distances)
         pairs[:leaves, :leaves, 0] = pairs[:leaves, :leaves, 1] = held
     roots, spare, chain = np.empty((3, leaves + 1), np.int64)
-    bars, due, words = np.empty((count, 2)), np.empty(count), np.zeros(count // 8 + 1, np.uint64)
-    work = roots, spare, chain, words.view(np.bool_), words
-    return Forest(rule, pairs, nodes, bars, due, window, *work), unit
+    bars, due = _zeros_with_room(count, 2), np.empty(count)
+    return Forest(rule, pairs, nodes, bars, due, window, roots, spare, chain, np.empty(LANES)), unit
+
+
+def _zeros_with_room(*shape: int) -> Floats:
+    """Zeros whose last numbers can be read in whole lanes."""
+    return np.zeros(math.prod(shape) + LANES)[:-LANES].reshape(shape)
 
 
 def _check_positive(points: Distinct) -> None:
@@ -160,8 +165,9 @@ def _carried(forest: Forest, start: float, end: float) -> Forest:
 def _moved(forest: Forest, start: float, end: float) -> Forest:
     """The forest with its leaves' pairs for a window of α."""
     if forest.rule == MEAN:
-        forest = forest._replace(window=power_mean.moved(forest.window, start, end))
-        pair_leaves(Reference(forest), *power_mean.powers(forest.window))
+        window = power_mean.moved(forest.window, start, end)
+        follows, forest = window.anchored is forest.window.ending, forest._replace(window=window)
+        pair_leaves(Reference(forest), *power_mean.powers(window), follows and window.anchor != 0)
     np.fill_diagonal(forest.pairs[:, :, 1], np.inf)
     return forest
 
