@@ -3,6 +3,7 @@
 Every private name of Numba's that we use is in this file, and test_numba_internals.py checks each.
 """
 
+import gc
 import logging
 import sys
 from collections.abc import Callable
@@ -46,6 +47,9 @@ class _ForgivingCache(FunctionCache):
                 path = Path(self.cache_path, f"{self._name}.lock")
                 fcntl.flock(self._locks[-1].enter_context(path.open("a")), fcntl.LOCK_EX)
                 found = self._load(sig, target_context)
+        if found is None and self._locks and gc.isenabled():
+            gc.disable()  # the compiler keeps most of what it makes, so collecting only takes time
+            self._locks[-1].callback(gc.enable)
         if found is None and self._notice:
             _log.warning(self._notice)
         return found
@@ -109,7 +113,7 @@ def cached_njit(function: Any, notice: str = "", **options: Any) -> Any:
 
     `notice` is logged if the function has to be compiled.
     """
-    compiled: Any = numba.njit(nogil=True, **options)(function)
+    compiled: Any = numba.njit(nogil=True, **{"no_cfunc_wrapper": True, **options})(function)
     try:
         compiled._cache = kept = _ForgivingCache(function, notice)  # there is no public way
         compiled.compile = partial(kept.compile_once, compiled.compile)

@@ -12,8 +12,8 @@ from typing import Any
 from dualtune.families.compiled import inlined_step, kernel
 from dualtune.families.lanes import LANES, at_most, load, lowest_bit
 from dualtune.families.linkage.agglomerate import agglomerate
-from dualtune.families.linkage.crossing import ALREADY, NEVER
-from dualtune.families.linkage.forest import Forest, by_chords, overtakes
+from dualtune.families.linkage.crossing import ALREADY, NEVER, extremes_overtake
+from dualtune.families.linkage.forest import Forest, by_chords, entry, overtakes
 from dualtune.families.linkage.rules import MEAN, RESOLUTION
 
 # Each repair lowers the tree, so only rounding at a crossing can make repairs go round in circles.
@@ -82,9 +82,17 @@ def _both_prefer(
     rival = nodes[node].sibling
     if forest.rule == MEAN and by_chords(forest, node, other, rival, now, until) == NEVER:
         return NEVER
+    pair = entry(forest, node, other)
     for side in range(2):
         one, two = (other, node) if side == 0 else (node, other)
-        both = max(both, overtakes(forest, one, two, nodes[one].sibling, now, until))
+        sibling = nodes[one].sibling
+        if forest.rule == MEAN:
+            both = max(both, overtakes(forest, one, two, sibling, now, until))
+        else:
+            # The same, without reading the other's row of the table, which is not in the cache.
+            theirs = forest.bars[one, 0], forest.bars[one, 1]
+            wins_tie = nodes[two].name <= nodes[sibling].name
+            both = max(both, extremes_overtake(forest.rule, pair, theirs, wins_tie, now, until))
         if both >= soonest:
             break
     return both

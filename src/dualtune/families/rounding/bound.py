@@ -37,9 +37,11 @@ def upper_bound(program: Program, vectors: Floats) -> Bound:
     multipliers = np.einsum("ij,ij->i", program.couplings @ vectors, vectors)
     degrees = abs(program.couplings).sum(axis=1)
     used = np.flatnonzero(degrees)
-    scale = sparse.diags_array(degrees[used] ** -0.5)
-    slack = (program.couplings - sparse.diags_array(multipliers))[used][:, used]
-    slack = (scale @ slack @ scale).tocsr()
+    slack = (program.couplings - sparse.diags_array(multipliers)).tocsr()
+    if len(used) < program.size:
+        slack = slack[used][:, used]
+    scale = degrees[used] ** -0.5
+    slack.data *= np.repeat(scale, np.diff(slack.indptr)) * scale[slack.indices]
 
     proven = len(used) <= MOST_CONFIRMED
     estimate, doubt = _estimate_top(slack, _LANCZOS_STEPS if proven else _UNCONFIRMED_STEPS)
@@ -109,7 +111,8 @@ def _confirm_top(matrix: sparse.csr_array, estimate: float, doubt: float) -> flo
     size = matrix.shape[0]
     margin = max(doubt / 4, 1e-10)
     while True:
-        shifted = (sparse.eye_array(size) * (estimate + margin) - matrix).toarray(order="F")
+        shifted = (-matrix).toarray().T  # it is symmetric, and LAPACK wants Fortran order
+        shifted[np.diag_indices(size)] += estimate + margin
         trace = float(shifted.trace())
         _, failed = linalg.lapack.dpotrf(shifted, lower=True, clean=False, overwrite_a=True)
         if not failed:
