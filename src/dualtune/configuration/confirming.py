@@ -46,7 +46,7 @@ def run_pairs(
     deadline = share * (budget.seconds or math.inf)
     ended, baseline_runs = len(done), []
     while (waiting or runner.running) and budget.spent() < deadline:
-        while waiting and runner.running < len(pair) * (runner.jobs + 1):
+        while waiting and runner.running <= len(pair) * (runner.jobs - 1):
             number, draw = waiting.popleft()
             ticket = None
             for key in pair[::-1] if baseline_first(record.setup, draw) else pair:

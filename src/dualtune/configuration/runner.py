@@ -22,6 +22,8 @@ Progress = Callable[[str, int, int], None]
 # A run stops itself at its limit, often by CPU time. Its worker is killed only well past that.
 _PATIENCE, _GRACE_SECONDS = 4, 5
 _SECONDS_TO_DRAW = 5
+# Such a run is on disk before the next begins. A quicker one is written during the next.
+_SLOW_RUN = 0.04
 
 
 @dataclass(frozen=True)
@@ -89,11 +91,14 @@ class Runner:
 
     def wait(self, seconds: float, **state: Any) -> Measurement | None:
         """The next run to end within so many seconds. `state` is stored with it."""
+        self._store.flush(leaving=self.jobs - 1)
         ended = self._pool.next_finished(max(seconds, 0))
         if ended is None or ended[0] not in self._started:
             return None
         measurement = self._measured(self._started.pop(ended[0]), ended[1])._replace(**state)
         self._store.add(measurement)
+        if measurement.seconds > _SLOW_RUN * self.jobs:
+            self._store.flush()
         self._check_range(measurement)  # once stored, so that it is not forgotten
         return measurement
 

@@ -69,7 +69,9 @@ class Searching:
                 if run := runner.wait(seconds, leader=self._leader[0], gain=self._leader[1]):
                     self._tell(run)
                     self._check_start(_TRIES if self._baseline else _TRIES_WITHOUT_BASELINE)
-            self._wind_down()
+            if self._confirm:
+                self._wind_down()
+            runner.stop()
             self._check_start(0)
             return self._search.best()
 
@@ -83,7 +85,6 @@ class Searching:
         while runner.running and (left := end - budget.elapsed()) > 0:
             if run := runner.wait(left, leader=self._leader[0], gain=self._leader[1]):
                 self._tell(run)
-        runner.stop()
 
     def pair_seconds(self, choice: Configuration) -> float:
         return sum(

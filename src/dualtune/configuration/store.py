@@ -46,6 +46,7 @@ class Store:
     def __init__(self, record: Record, writer: database.Writer | None, start: int = 0) -> None:
         self.record, self._writer = record, writer
         self._start = start  # rows of another start belong to a setup that never ran
+        self._flushed = len(record.measurements)
         self._written = {each.configuration for each in record.measurements}
 
     def add(self, measurement: Measurement) -> None:
@@ -57,6 +58,12 @@ class Store:
                 row["values"] = self.record.configurations[key]
                 self._written.add(key)
             self._writer.add([(json.dumps(row), b"")])
+
+    def flush(self, leaving: int = 0) -> None:
+        """Wait for the disk if more than so many runs may not be on it."""
+        if self._writer and len(self.record.measurements) - self._flushed > leaving:
+            self._writer.flush()
+            self._flushed = len(self.record.measurements)
 
     def save(self) -> None:
         """Write all but the runs."""

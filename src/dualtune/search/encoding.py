@@ -82,6 +82,11 @@ class Encoding:
         """Which positions differ from the baseline's."""
         return (points != self.origin) & ~(np.isnan(points) & np.isnan(self.origin))
 
+    def changes(self, points: Floats) -> Floats:
+        """For each point, how many values a user would have to set."""
+        counted = self.changed(points) & ~np.isnan(points) & (self.baseline is not None)
+        return counted.sum(axis=1, dtype=np.float64)
+
     def snapped(self, points: Floats) -> Floats:
         """Each position of a parameter with few values, at the middle of its value's share."""
         levels = np.maximum(self.levels, 1)
@@ -105,7 +110,7 @@ class Encoding:
         return Features(
             np.hstack([hot, *effects, leaving]),
             np.hstack([hot, 2 * numbers]),
-            (changed & ~absent).sum(axis=1, dtype=np.float64),
+            self.changes(points),
         )
 
     def _lay_out_columns(self) -> None:

@@ -18,18 +18,23 @@ from dualtune.search.model import Model, Observations
 _BEST_KEPT, _NEWEST_KEPT, _MOST_KEPT = 100, 70, 240
 _RECENT_RUNS = 120
 _SHORTEST_TIME = 1e-5
+_LEAST_WORTH = 0.01
 _FAILURE = 0.7  # how far a failure scores above the worst that finished
 
 
 class Estimates:
-    def __init__(self, history: History, encoding: Encoding, timed: bool) -> None:
+    def __init__(
+        self, history: History, encoding: Encoding, timed: bool, most_changes: int | None
+    ) -> None:
         self._history, self._encoding, self._timed = history, encoding, timed
         self.model = Model(encoding)
         self.numbers: Indices = np.empty(0, np.intp)  # the configurations in the model
         self.points: Floats = np.empty((0, encoding.size))
         self.means: dict[int, float] = {}  # by configuration
         self.effects: dict[int, float] = {}  # by draw
-        self.scale = 1.0
+        self.exploring = True  # changes are then nearly free
+        self._most_changes = most_changes or math.inf
+        self._scale = 1.0
         self._references: dict[int, float] = {}
         self._fresh: dict[int, None] = {}
         self._runs_seen = 0
@@ -37,6 +42,47 @@ class Estimates:
     @property
     def stale(self) -> bool:
         return bool(self._fresh)
+
+    @property
+    def unit(self) -> float | None:
+        """The difference of costs that makes a score of about 1. Times have ratios instead."""
+        return None if self._timed else self._scale
+
+    @property
+    def change_penalty(self) -> float:
+        """The gain by which a change earns its place. Noise makes small gains doubtful."""
+        doubt = min(0.06, 2 / math.sqrt(len(self._history))) * self.model.noise
+        return max(_LEAST_WORTH, doubt) * (0.15 if self.exploring else 1)
+
+    def penalty(self, points: Floats) -> Floats:
+        changes = self._encoding.changes(points)
+        return self.change_penalty * changes + np.maximum(changes - self._most_changes, 0)
+
+    def ranked(self) -> list[int]:
+        """The configurations in the model that may be chosen, best first."""
+        history = self._history
+        order = np.argsort(self.model.means + self.penalty(self.points))
+        return [
+            number
+            for number in self.numbers[order].tolist()
+            if number not in history.disqualified
+            and not all(map(math.isnan, history.costs[number].values()))
+        ]
+
+    def points_of(self, numbers: list[int]) -> Floats:
+        return self.points[[np.flatnonzero(self.numbers == each)[0] for each in numbers]]
+
+    def places(self, points: Floats) -> Indices:
+        """Where each point is in the model, or -1."""
+        known = {point.tobytes(): place for place, point in enumerate(self.points)}
+        return np.array([known.get(point.tobytes(), -1) for point in points])
+
+    def posterior(self, points: Floats) -> tuple[Floats, Floats]:
+        return self.model.posterior(points, self.places(points))
+
+    def in_units(self, score: float) -> float:
+        """A difference of scores as a ratio of times, or as a difference of other costs."""
+        return math.exp(score) if self._timed else self._scale * math.sinh(score)
 
     def notice(self, number: int) -> None:
         self._fresh[number] = None
@@ -60,7 +106,7 @@ class Estimates:
             return None
         if self._timed:
             return math.log(max(cost, _SHORTEST_TIME)) - self.effects[draw]
-        return math.asinh((cost - self._references[draw]) / self.scale) - self.effects[draw]
+        return math.asinh((cost - self._references[draw]) / self._scale) - self.effects[draw]
 
     def _select(self, keep: list[int], rng: np.random.Generator) -> None:
         points = dict(zip(self.numbers.tolist(), self.points, strict=True))
@@ -113,5 +159,5 @@ class Estimates:
         differences = costs - references[draw]
         sizes = np.abs(differences[np.abs(differences) > 0])
         if len(sizes):
-            self.scale = float(np.median(sizes[-max(_RECENT_RUNS, len(sizes) // 3) :]))
-        return np.arcsinh(differences / self.scale)
+            self._scale = float(np.median(sizes[-max(_RECENT_RUNS, len(sizes) // 3) :]))
+        return np.arcsinh(differences / self._scale)

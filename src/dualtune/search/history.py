@@ -23,7 +23,8 @@ class Runs(NamedTuple):
 
 
 class History:
-    def __init__(self) -> None:
+    def __init__(self, most_draws: float) -> None:
+        self.most_draws = most_draws  # infinite if seeds make ever new ones
         self.configurations: list[Configuration] = []
         self.costs: list[dict[int, float]] = []  # of each configuration, by draw
         self.started: list[set[int]] = []  # its draws, with those still running
@@ -44,6 +45,9 @@ class History:
             self.costs.append({})
             self.started.append(set())
         return self._numbers[key]
+
+    def can_run(self, number: int) -> bool:
+        return number not in self.disqualified and len(self.started[number]) < self.most_draws
 
     def start(self, number: int, draw: int) -> None:
         self.started[number].add(draw)

@@ -20,6 +20,8 @@ _DRIFT = 0.03**2  # and of the harm that any change does on average
 _JITTER = 1e-6
 _PRIOR_WIDTH = 1.5  # of the logarithm of each variance and relevance
 _STEP = 0.2
+# After the relevances: the variance of a parameter's own effect, that of the smooth part and its
+# reach, the variance of what is particular to one configuration, and that of a run.
 _ADDITIVE, _SMOOTH, _REACH, _OWN, _NOISE = range(-5, 0)
 
 
@@ -53,7 +55,7 @@ class Model:
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding
         weights, size = encoding.weights, encoding.size
-        variances = [0.5 / (size + 5), 0.3, 1 / (size + 2), 0.002, 0.05]
+        variances = [0.5 / (size + 5), 0.3, 1 / (size + 2), 0.001, 0.05]  # _ADDITIVE to _NOISE
         self._prior = np.log([*weights / weights.mean(), *variances])
         self._logs = self._prior.copy()
         self._momentum = np.zeros_like(self._prior)
@@ -141,7 +143,10 @@ class Model:
         gradient[_OWN] = np.exp(self._logs[_OWN]) * np.trace(pull)
         gradient[_NOISE] = noise * np.vdot(pull, seen.covariance)
         gradient[_NOISE] += (seen.squares / noise - seen.freedom) / 2
-        return gradient - (self._logs - self._prior) / _PRIOR_WIDTH**2
+        widths = np.full(len(gradient), _PRIOR_WIDTH)
+        widths[: encoding.size] += np.sqrt(len(effects) / 500)  # with more data, more may differ
+        widths[_OWN] /= 2  # a large one would take luck for merit
+        return gradient - (self._logs - self._prior) / widths**2
 
     def _climb(self, gradient: Floats) -> None:
         """One step of Adam, with a short memory as the data keep changing."""

@@ -3,10 +3,11 @@
 import numpy as np
 
 from dualtune.search.encoding import Encoding
-from dualtune.search.history import Floats
+from dualtune.search.history import Floats, Indices
 
 _SMALLEST_STEP, _LARGEST_STEP = 0.015, 0.5
 _JUMPS = 0.3  # the share of a number's changes that go anywhere in its range
+_SCANNED = 4  # positions of a range
 _UNDOING = 0.15
 
 
@@ -28,9 +29,7 @@ def mutated(
     near = np.clip(old + np.copysign(np.maximum(np.abs(shift), least), shift), 0, 1)
     anywhere = rng.random(len(rows))
     other = (old + (1 + np.floor(anywhere * (levels - 1))) / np.maximum(levels, 1)) % 1
-    # The ends of a range often switch something off.
-    far = np.clip(1.2 * anywhere - 0.1, 0, 1)
-    new = np.where(rng.random(len(rows)) < _JUMPS, far, near)
+    new = np.where(rng.random(len(rows)) < _JUMPS, _stretched(anywhere), near)
     new = np.where(encoding.categorical[columns], other, new)
     children = parents.copy()
     children[rows, columns] = np.where(np.isnan(old), anywhere, new)
@@ -47,6 +46,29 @@ def crossed(first: Floats, second: Floats, encoding: Encoding, rng: np.random.Ge
     taken = rng.random(first.shape) < rng.uniform(0.2, 1, (count, 1))
     taken &= encoding.changed(second) | (rng.random((count, 1)) < 0.3)
     return np.where(taken, second, first)
+
+
+def changing_one(
+    point: Floats, most: int, encoding: Encoding, rng: np.random.Generator
+) -> tuple[Indices, Floats]:
+    """Parameters and new positions for them: every value of a short list, and a few of a range."""
+    movable = np.flatnonzero((~np.isnan(point) | encoding.optional) & (encoding.levels != 1))
+    levels = encoding.levels[movable]
+    counts = np.where((levels > 0) & (levels <= _SCANNED + 2), levels, _SCANNED)
+    columns = np.repeat(movable, counts)
+    steps = np.arange(len(columns)) - np.repeat(counts.cumsum() - counts, counts)
+    spread = (steps + rng.random(len(columns))) / np.repeat(counts, counts)
+    levels = encoding.levels[columns]
+    positions = np.where(
+        levels > 0, (np.floor(spread * levels) + 0.5) / np.maximum(levels, 1), _stretched(spread)
+    )
+    kept = rng.permutation(np.flatnonzero(positions != point[columns]))[:most]
+    return columns[kept], positions[kept]
+
+
+def _stretched(uniform: Floats) -> Floats:
+    """Now and then an end of the range, which often switches something off."""
+    return np.clip(1.2 * uniform - 0.1, 0, 1)
 
 
 def undoing_one(point: Floats, encoding: Encoding) -> tuple[list[str], Floats]:

@@ -1,0 +1,93 @@
+"""A target with made-up times, and a pool that runs it in this process."""
+
+import math
+import random
+from collections import deque
+from contextlib import contextmanager
+
+from dualtune.space.loading import as_space
+from dualtune.targets.protocol import Instance, Run, Target, Terms
+from dualtune.workers.outcome import Outcome, Status
+
+SPACE = {"rule": ["slow", "quick", "odd"], "depth": (1, 9)}
+BASELINE = {"rule": "slow", "depth": 5}
+
+
+def noise(*parts):
+    """A standard normal number that is fixed by its arguments."""
+    return random.Random(repr(parts)).gauss(0, 1)
+
+
+def four_times_faster(configuration, instance, seed):
+    usual = math.exp(0.3 * noise(instance) + 0.05 * noise(configuration, seed))
+    return usual / 4 if configuration["rule"] == "quick" else usual
+
+
+class MadeUp(Target):
+    """`cost(configuration, instance, seed)` gives seconds, or a whole Run."""
+
+    name = "made-up"
+
+    def __init__(self, cost=four_times_faster, space=SPACE, baseline=BASELINE, **terms):
+        self.cost, self.space, self.baseline = cost, as_space(space), baseline
+        self.terms, self.version, self.calls = Terms(**terms), 1, []
+
+    def identity(self):
+        return {"version": self.version}
+
+    def instances(self, files, objects):
+        return [Instance(f"n{each}", f"print of {each}", each) for each in objects]
+
+    def run(self, configuration, instance, seed, limit):
+        self.calls.append((configuration, instance, seed))
+        cost = self.cost(configuration, instance, seed)
+        if isinstance(cost, Run):
+            return cost
+        if self.terms.timed and cost > limit:
+            return Run(Status.TIMED_OUT, limit)
+        return Run(Status.DONE, cost)
+
+
+class InlinePool:
+    """With a `clock`, a run takes as long as it costs."""
+
+    size = 1
+
+    def __init__(self, target, clock):
+        self.target, self.clock, self.queue, self.tickets = target, clock, deque(), 0
+
+    def submit(self, item, limit=None, same_worker_as=None):
+        self.tickets += 1
+        self.queue.append((self.tickets, item))
+        return self.tickets
+
+    def cancel(self, ticket):
+        self.queue = deque(each for each in self.queue if each[0] != ticket)
+
+    def next_finished(self, timeout=None):
+        if not self.queue:
+            return None
+        ticket, (_, *arguments) = self.queue.popleft()
+        run = self.target.run(*arguments)
+        seconds = (run.cost or 0.01) if self.target.terms.timed else 0.01
+        self.clock.now += seconds
+        return ticket, Outcome(Status.DONE, run, wall_seconds=seconds)
+
+
+class Clock:
+    now = 0.0
+
+    def monotonic(self):
+        return self.now
+
+
+def run_inline(monkeypatch):
+    clock = Clock()
+
+    @contextmanager
+    def workers(target, resources):
+        yield InlinePool(target, clock)
+
+    monkeypatch.setattr("dualtune.configuration.pipeline.workers", workers)
+    monkeypatch.setattr("dualtune.configuration.budget.time", clock)
+    monkeypatch.setattr("dualtune.configuration.api.time", clock)
