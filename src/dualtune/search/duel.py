@@ -10,7 +10,6 @@ import numpy as np
 from dualtune.search.history import History
 
 _FEWEST_PAIRS = 4
-_MINOR = 0.1  # the share of the whole gain that a shorter file may cost while in doubt
 
 
 class Lead(NamedTuple):
@@ -44,7 +43,7 @@ class Duel:
 
     full: int
     core: int
-    gain: float  # the favourite's over the baseline
+    minor: float  # the loss that a shorter file is worth while that loss is in doubt
     first: int  # draw
     draws: list[int] = field(default_factory=list)
 
@@ -67,4 +66,4 @@ class Duel:
         size, error, pairs = lead(history, self.full, self.core, self.draws, unit)
         if pairs < min(_FEWEST_PAIRS, history.most_draws):
             return self.full
-        return self.full if size > max(min(2.3 * error, _MINOR * self.gain), penalty) else self.core
+        return self.full if size > max(min(2.3 * error, self.minor), penalty) else self.core

@@ -9,7 +9,7 @@ relevance for each parameter scales both, and is learnt from the marginal likeli
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky, lapack, solve_triangular
+from scipy.linalg import lapack, solve_triangular
 
 from dualtune.search.encoding import Encoding, Features
 from dualtune.search.history import Floats, Indices
@@ -98,7 +98,9 @@ class Model:
         across[fitted, places[fitted]] += own
         reduced = solve_triangular(self._lower, across.T, lower=True, check_finite=False)
         covariance = self._kernel(features, features)[0] - reduced.T @ reduced
-        covariance.flat[:: len(points) + 1] += own
+        covariance += own * (
+            np.eye(len(points), dtype=bool) | (places[:, None] == places) & (places >= 0)
+        )
         return across @ self._weights, covariance
 
     def _scales(self) -> tuple[Floats, Floats]:
@@ -163,12 +165,12 @@ def sampled(mean: Floats, covariance: Floats, count: int, rng: np.random.Generat
 
 def _factor(matrix: Floats) -> Floats:
     """Cholesky's lower factor. Rounding can take a nearly singular matrix below zero."""
-    for jitter in 0, 1e-6, 1e-4, 1e-2:
-        padded = matrix + jitter * np.abs(matrix).max() * np.eye(len(matrix)) if jitter else matrix
+    for jitter in 0, 1e-8, 1e-6, 1e-4, 1e-2:
+        padded = matrix + jitter * np.eye(len(matrix)) if jitter else matrix
         lower, failed = lapack.dpotrf(padded, lower=True)
         if not failed:
             return lower
-    return cholesky(padded, lower=True)
+    return np.diag(np.sqrt(np.abs(matrix.diagonal()) + _JITTER))
 
 
 def _inverse(lower: Floats) -> Floats:

@@ -11,7 +11,6 @@ from dualtune.search.model import sampled
 _CANDIDATES = 160
 _PRUNING_ROUNDS = 12
 _CLEAR = 3  # standard deviations by which a change's worth is beyond doubt
-_MINOR = 0.1  # the share of the whole gain that a doubtful change may be worth
 
 
 class Proposals:
@@ -65,13 +64,13 @@ class Proposals:
             point = self._undone(point, options[better[: (len(better) + 1) // 2]])
         return point
 
-    def core(self, point: Floats, gain: float) -> Floats:
-        """The point with only the changes whose worth is large, or beyond doubt."""
+    def core(self, point: Floats, minor: float) -> Floats:
+        """The point with only the changes whose worth is above `minor`, or beyond doubt."""
         for _ in range(2 * _PRUNING_ROUNDS):
             options = np.vstack([point, moves.undoing_one(point, self._encoding)[1]])
             mean, covariance = self._estimates.posterior(options)
             variances = covariance[0, 0] + covariance.diagonal()[1:] - 2 * covariance[0, 1:]
-            doubt = np.minimum(_CLEAR * np.sqrt(np.abs(variances)), _MINOR * gain)
+            doubt = np.minimum(_CLEAR * np.sqrt(np.abs(variances)), minor)
             shares = (mean[1:] - mean[0]) / np.maximum(doubt, self._estimates.change_penalty)
             weak = np.argsort(shares)[: (shares < 1).sum()]
             if not len(weak):

@@ -273,14 +273,12 @@ class Search:
     def _begin_duel(self) -> None:
         """Settle on a favourite, find its core, and measure what each change is worth."""
         history, proposals, full = self._history, self._proposals, self._favourite()
-        gain, point = (
-            max(self._gain(full) or 0, 0),
-            self._encoding.point(history.configurations[full]),
-        )
-        core = proposals.core(point, gain)
+        gain, point = max(self._gain(full) or 0, 0), self._estimates.points_of([full])[0]
+        minor = max(0.1 * gain, 0 if self._timed else 0.05 * math.sinh(gain))
+        core = proposals.core(point, minor)
         same = np.array_equal(core, point, equal_nan=True)
         number = full if same else proposals.number(core)
-        self._duel = Duel(full, full if number is None else number, gain, history.draws)
+        self._duel = Duel(full, full if number is None else number, minor, history.draws)
         undone = moves.undoing_one(core, self._encoding)[1]
         if not self._uncapped and len(history) > _RUNS_PER_CHANGE * len(undone):
             self._uncapped = {each for each in map(proposals.number, undone) if each is not None}
