@@ -1,6 +1,6 @@
 """What `dualtune configure` gains in HiGHS, SCIP and CPLEX, on one core.
 
-    python benchmarks/configure_solvers.py [SCENARIO...] [--budget 120] [--miplib dcmulti.mps.gz]
+    python benchmarks/configure_solvers.py [SCENARIO...] [--budget 120] [--miplib bell5.mps.gz]
 
 Each scenario runs the command on 200 generated models. The written settings file is then loaded
 into the plain solver, and timed beside the solver's defaults on models that the command never saw.
