@@ -15,12 +15,14 @@ from contextlib import chdir, redirect_stdout, suppress
 from pathlib import Path
 
 import numpy as np
+from made_up import MadeUp
 from toy import Threshold
 
 import dualtune
 from dualtune.bounds.methods import METHODS
 from dualtune.cli import COMMANDS, main
 from dualtune.families.registry import FAMILIES, generators
+from dualtune.targets.registry import TARGETS
 
 ROOT = Path(__file__).parents[1]
 MODULES = dualtune, dualtune.paper, dualtune.plots
@@ -50,6 +52,7 @@ def objects():
     result = dualtune.tune(Threshold(), [0.2, 0.3, 0.4], jobs=1)
     steps, points = dualtune.Steps([0, 1], [1]), ([[0.0], [1.0], [3.0]], [0, 0, 1])
     traced = dualtune.Traced(lambda instance, r: 0, interval=(0, 1), value_range=(0, 1))
+    configured = dualtune.compare(MadeUp(), [1], {"rule": "quick"}, runs=2, jobs=1)
     return {
         "Steps": steps,
         "Quadratics": dualtune.Quadratics([0, 1], [[1, 0, 0]]),
@@ -72,6 +75,8 @@ def objects():
         "dispersion()": dualtune.dispersion([steps], 0.1),
         "plan()": dualtune.plan(result, 0.1),
         "tune_privately()": dualtune.tune_privately(result, 1),
+        "configure()": configured,
+        "configure().against": configured.against,
     }
 
 
@@ -103,6 +108,9 @@ def flag_lines():
         for kind in kinds:
             own = flags(command, kind.replace("knapsack", str(ROOT / "examples" / "knapsack.py")))
             yield f"{kind} takes {' '.join(sorted(own - flags(command)))}"
+    for target in TARGETS:
+        own = flags("configure", target) - flags("configure")
+        yield " ".join([f"configure {target} takes", *sorted(own)])
 
 
 def key_lines():

@@ -41,9 +41,11 @@ def test_a_bad_file_stops_tune_before_any_work(cli, auctions, tmp_path):
 
 def test_the_demo_ends_by_naming_its_page(capfd, monkeypatch, tmp_path):
     monkeypatch.setattr(demo, "_AUCTIONS", 6)
+    monkeypatch.setattr(demo, "_MODELS", 1)
+    monkeypatch.setattr(demo, "_BUDGET", ["--runs", "3", "--jobs", "1"])
     assert dualtune.cli.main(["demo", "--out", str(tmp_path)]) == 0
     printed = capfd.readouterr()
-    assert "on 6 instances" in printed.out
+    assert printed.out.index("highs/report.html") < printed.out.index("6 instances")
     assert printed.err.rstrip().endswith(str(tmp_path / "report.html"))
     assert (tmp_path / "report.html").exists()
 

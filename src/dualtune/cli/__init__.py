@@ -14,7 +14,7 @@ from dualtune.text import printable
 from dualtune.version import __version__
 
 COMMANDS = {
-    "demo": "tune branch and bound on generated auctions",
+    "demo": "make HiGHS faster, and tune branch and bound, on generated models",
     "configure": "search for better settings of a solver or program, and prove the gain",
     "compare": "prove whether settings from elsewhere beat yours",
     "generate": "write random instances",

@@ -10,7 +10,7 @@ from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_options, build
 from dualtune.configuration.job import Request, job_of
 from dualtune.configuration.pipeline import PAGE, complete
-from dualtune.configuration.result import as_json, findings_of
+from dualtune.configuration.result import Configured, as_json, findings_of
 from dualtune.report.configuration.page import write_findings
 from dualtune.report.configuration.progress import budget_bar
 from dualtune.targets.protocol import Target
@@ -43,6 +43,19 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(parser: Parser, words: list[str]) -> None:
+    arguments, result, text = completed(parser, words)
+    show(arguments, as_json(result), text)
+    check_finished(result)
+
+
+def check_finished(result: Configured) -> None:
+    """Ctrl-C gives a result, but the command must still end as interrupted."""
+    if findings_of(result).look is None:
+        raise KeyboardInterrupt
+
+
+def completed(parser: Parser, words: list[str]) -> tuple[argparse.Namespace, Configured, str]:
+    """Do the job and write its page. The last part is the text to print."""
     arguments, target = _parsed(parser, words)
     own = {each.name for each in fields(Request)}
     request = Request(
@@ -58,9 +71,7 @@ def run(parser: Parser, words: list[str]) -> None:
     if job.folder:
         write_findings(findings_of(result), job.folder / PAGE)
         text += f"\n\nThe report is {printable(str(job.folder / PAGE))}"
-    show(arguments, as_json(result), text)
-    if findings_of(result).look is None:
-        raise KeyboardInterrupt
+    return arguments, result, text
 
 
 def _parsed(parser: Parser, words: list[str]) -> tuple[argparse.Namespace, Any]:

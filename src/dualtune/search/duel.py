@@ -9,7 +9,7 @@ import numpy as np
 
 from dualtune.search.history import History
 
-_FEWEST_PAIRS = 4
+_FEWEST_PAIRS = 2
 
 
 class Lead(NamedTuple):

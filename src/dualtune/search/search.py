@@ -30,7 +30,7 @@ _SPREAD = 1.3  # widens the model's doubt, which tends to be too narrow
 _FEW_RUNS = 200
 _BASELINE_RUNS = 3
 _RUNS_PER_CHANGE = 40
-_RUNS_FOR_A_DUEL = 100
+_RUNS_FOR_A_DUEL = 30
 _FEWEST_PAIRS = 8
 _MOST_PROPOSALS = 48
 
@@ -275,7 +275,10 @@ class Search:
         history, proposals, full = self._history, self._proposals, self._favourite()
         gain, point = max(self._gain(full) or 0, 0), self._estimates.points_of([full])[0]
         minor = max(0.1 * gain, 0 if self._timed else 0.05 * math.sinh(gain))
+        minor *= min(1, len(history) / _FEW_RUNS) ** 1.5  # a short duel would not show a mistake
         core = proposals.core(point, minor)
+        means = self._estimates.posterior(np.vstack([point, core]))[0]
+        minor = math.inf if means[1] - means[0] < minor / 2 else minor
         same = np.array_equal(core, point, equal_nan=True)
         number = full if same else proposals.number(core)
         self._duel = Duel(full, full if number is None else number, minor, history.draws)

@@ -1,0 +1,50 @@
+"""The commands on real workers and a real solver."""
+
+import highspy
+import pytest
+from made_up import MadeUp
+
+from dualtune import configure
+
+
+def test_highs_gets_a_file_that_it_loads_and_compare_takes(cli, tmp_path):
+    models, out = tmp_path / "models", tmp_path / "fast"
+    cli.text(
+        "generate", "facility", "--customers", 6, "--facilities", 4, "--count", 16, "--out", models
+    )
+    result = cli.json("configure", "highs", models, "--runs", 40, "--jobs", 1, "--out", out)
+    assert (result["runs"], result["instances"], result["unit"]) == (40, 10, "seconds")
+    solver = highspy.Highs()
+    assert solver.readOptions(str(out / "highs.opt")) == highspy.HighsStatus.kOk
+    for name, value in result["configuration"].items():
+        assert solver.getOptionValue(name)[1] == value
+    assert (out / "report.html").exists()
+    again = cli.json("compare", "highs", models, "--settings", out / "highs.opt", "--jobs", 1)
+    assert (again["instances"], again["configuration"]) == (16, result["configuration"])
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["configure", "gurobi", "."], "unknown target 'gurobi'"),
+        (["configure", "highs", "."], "say how long to search"),
+        (["configure", "highs", "absent.lp", "--budget", "1m"], "absent.lp"),
+        (["compare", "highs", "."], "--settings"),
+    ],
+)
+def test_bad_arguments_get_one_line(cli, words, cause):
+    assert cause in cli.error(*words)
+
+
+def test_a_search_runs_on_a_dask_cluster():
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address=None,
+    ) as cluster:
+        result = configure(MadeUp(), range(30), runs=70, scheduler=cluster.scheduler_address)
+    assert (result.verdict, result.configuration["rule"], result.runs) == ("switch", "quick", 70)
