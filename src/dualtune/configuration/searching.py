@@ -21,6 +21,7 @@ from dualtune.workers.outcome import Status
 _OVERHEAD = 0.05  # the share of the time that planning may take
 _TRIES, _TRIES_WITHOUT_BASELINE = 3, 20  # runs that must all go wrong before we give up
 _LAST_RUNS_SHARE, _LAST_RUNS_SECONDS = 0.02, 2.0
+_RECENT_RUNS = 200
 _SECONDS_BETWEEN_REPORTS = 0.25
 
 
@@ -87,10 +88,19 @@ class Searching:
                 self._tell(run)
 
     def pair_seconds(self, choice: Configuration) -> float:
+        between = self._seconds_between_runs()
         return sum(
-            run_seconds(self._runs[self._record.key(each)], self._expected(each))
+            run_seconds(self._runs[self._record.key(each)], self._expected(each)) + between
             for each in self._pair(choice)
         )
+
+    def _seconds_between_runs(self) -> float:
+        """How long a worker has lately waited for each run. Quick runs take less than that."""
+        recent = self._record.measurements[-_RECENT_RUNS:]
+        if len(recent) < _RECENT_RUNS or self._runner.budget.reported is not None:
+            return 0.0
+        available = self._runner.jobs * (recent[-1].at - recent[0].at)
+        return max(0.0, available - sum(each.seconds for each in recent[1:])) / (len(recent) - 1)
 
     def time_limit(self, choice: Configuration) -> float | None:
         pair = self._pair(choice)
