@@ -10,77 +10,37 @@ DIR/race.png.
 
 import argparse
 import itertools
-import logging
-import tempfile
 import time
-import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import optuna
-import smac
-from ConfigSpace import ConfigurationSpace, Float
 from matplotlib.figure import Figure
+from racing.rivals import Problem, with_optuna, with_smac
 from sklearn.datasets import load_digits
 from threadpoolctl import threadpool_limits
 
 import dualtune
+from dualtune.space.loading import as_space
 from dualtune.study.result import data_of
 
 
-# A rival is a generator that yields its current pick after each step.
-def grid(cost, count, default, seed):
+def grid(problem, seed):
     """From coarse to fine, so that it can stop at any time."""
     levels = (np.arange(1, 2**level, 2) / 2**level for level in itertools.count(1))
+    default = problem.default["at"]
     best = np.inf, default
     for at in itertools.chain([default, 0.0, 1.0], itertools.chain.from_iterable(levels)):
-        best = min(best, (np.mean([cost(index, at) for index in range(count)]), at))
-        yield best[1]
+        costs = [problem.cost({"at": at}, index) for index in range(problem.instances)]
+        best = min(best, (np.mean(costs), at))
+        yield {"at": best[1]}
 
 
-def with_optuna(cost, count, default, seed):
-    """TPE, with the pruner that Optuna offers for a mean over instances."""
-    sampler, pruner = optuna.samplers.TPESampler(seed=seed), optuna.pruners.WilcoxonPruner()
-    study, rng = optuna.create_study(sampler=sampler, pruner=pruner), np.random.default_rng(seed)
-    study.enqueue_trial({"at": default})
-
-    def objective(trial):
-        at, costs = trial.suggest_float("at", 0, 1), []
-        for index in rng.permutation(count).tolist():
-            costs.append(cost(index, at))
-            trial.report(costs[-1], index)
-            if trial.should_prune():
-                raise optuna.TrialPruned
-        return np.mean(costs)
-
-    while True:
-        study.optimize(objective, n_trials=1)
-        yield study.best_params["at"]
-
-
-def with_smac(cost, count, default, seed):
-    """SMAC's set-up for algorithm configuration, which races values across instances."""
-    with tempfile.TemporaryDirectory() as folder:
-        scenario = smac.Scenario(
-            ConfigurationSpace({"at": Float("at", (0, 1), default=default)}, seed=seed),
-            instances=[str(index) for index in range(count)],
-            instance_features={str(index): [index] for index in range(count)},
-            deterministic=True,
-            n_trials=10**6,
-            seed=seed,
-            output_directory=Path(folder),
-        )
-        tuner = smac.AlgorithmConfigurationFacade(
-            scenario, lambda config, instance, seed: 0, logging_level=logging.ERROR
-        )
-        while True:
-            trial = tuner.ask()
-            value = smac.runhistory.TrialValue(cost(int(trial.instance), trial.config["at"]))
-            tuner.tell(trial, value, save=False)
-            yield tuner.intensifier.get_incumbent()["at"]
-
-
-RIVALS = {"grid": grid, "Optuna": with_optuna, "SMAC3": with_smac}
+RIVALS = {
+    "grid": grid,
+    "Optuna": partial(with_optuna, estimate_pruned=False),
+    "SMAC3": partial(with_smac, features=True, lean=False),
+}
 
 
 def budget(our_seconds):
@@ -90,7 +50,7 @@ def budget(our_seconds):
 def picks_over_time(rival, seconds, default):
     start, history = time.process_time(), [(0.0, default)]
     while history[-1][0] < seconds:
-        pick = next(rival)
+        pick = next(rival)["at"]
         history.append((time.process_time() - start, pick))
     return np.array(history)
 
@@ -103,9 +63,14 @@ def one_seed(family, instances, duals, training, seed):
     start = time.process_time()
     ours = dualtune.tune(family, seen, jobs=1).parameter
     seconds = time.process_time() - start
+
+    def cost(configuration, index, cap=None):
+        return family.solve(seen[index], configuration["at"]).value
+
+    problem = Problem(as_space({"at": (0.0, 1.0)}), {"at": default}, cost, training, training)
     curves = {}
     for name, rival in RIVALS.items():
-        steps = rival(lambda k, at: family.solve(seen[k], at).value, training, default, seed)
+        steps = rival(problem, seed)
         times, picks = picks_over_time(steps, budget(seconds), default).T
         curves[name] = times, unseen(picks)
     return curves, (seconds, unseen(ours), unseen(default), unseen.values.min())
@@ -148,8 +113,6 @@ def main():
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
     figure = Figure(figsize=(10, 3.6), layout="constrained")
     left, right = figure.subplots(1, 2)
     branching, linkage = dualtune.Branching(cap=300), dualtune.Linkage()

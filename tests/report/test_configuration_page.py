@@ -128,7 +128,7 @@ def test_the_page_has_the_verdict_the_pairs_and_the_settings(tmp_path):
     assert solved["chosen"][-1, 1] == solved["usual"][-1, 1]
     # On a log scale, 1.5 is half of 2.25.
     assert re.findall(r'>([\d.]+)×<span style="width: (\d+)%', page.source) == [
-        ("2.2", "100"),
+        ("2.25", "100"),
         ("1.5", "50"),
     ]
     assert "<pre>a\t1\n&lt;/pre&gt;\n</pre>" in page.source and "To use it: load(f)" in page.text

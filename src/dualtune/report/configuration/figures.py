@@ -24,7 +24,7 @@ def search(record: Record) -> list[Chart]:
     runs = record.runs_of(SEARCH)
     if record.setup.given is not None or not runs:
         return []
-    clock = Axis("seconds since the start", 0, 1.02 * max(run.at for run in runs) or 1)
+    clock = Axis.around("seconds since the start", (run.at for run in runs))
     charts = [_gains(record, runs, clock), _costs(record, runs, clock)]
     return [chart for chart in charts if chart.legend]
 
@@ -140,7 +140,7 @@ def _costs(record: Record, runs: list[Measurement], clock: Axis) -> Chart:
     )
     chart.dots(groups["faint"], "small faint", "stopped early")
     chart.dots(groups["other"], "small other", "a candidate")
-    chart.dots(groups["usual"], "small usual", "the baseline")
+    chart.dots(groups["usual"], "small chosen", "the baseline")
     return chart
 
 

@@ -75,7 +75,7 @@ def changes(findings: Findings) -> list[Change]:
             name,
             _short(spelled(baseline[name])) if name in baseline else "not set",
             _short(spelled(value)),
-            f"{number(worth[name], 2)}{unit}" if name in sizes else "",
+            f"{number(worth[name], 3 if terms.timed else 2)}{unit}" if name in sizes else "",
             round(100 * max(sizes.get(name, 0), 0) / longest),
         )
         for name, value in findings.changes.items()

@@ -1,0 +1,1 @@
+"""The tuners and the scenarios of race.py and race_configure.py."""
