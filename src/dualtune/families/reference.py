@@ -4,7 +4,7 @@ Numba passes a tuple as all of its words, which is some hundred for a tableau. T
 compiling of each step, and adds microseconds to each call from Python.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numba
@@ -16,7 +16,7 @@ from numba.core.typing.templates import AttributeTemplate
 from dualtune.jit import Typed, array_value
 
 _WORD = ir.IntType(64)
-_KINDS: dict[Hashable, Any] = {}
+_KINDS: dict[object, Any] = {}
 
 
 class Reference(Typed):
@@ -32,7 +32,7 @@ class Reference(Typed):
         super().__init__(_KINDS[layout])
 
 
-def _layout(value: Any) -> Hashable:
+def _layout(value: Any) -> object:
     """All that decides the type in Numba, which is slow to find it."""
     if isinstance(value, tuple):
         return type(value), *map(_layout, value)
@@ -52,8 +52,8 @@ def _words(value: Any) -> Iterator[int]:
 
 
 def _count_words(kind: Any) -> int:
-    if isinstance(kind, types.BaseNamedTuple):
-        return sum(map(_count_words, kind))
+    if isinstance(kind, types.NamedTuple | types.NamedUniTuple):
+        return sum(_count_words(field) for field in kind.types)
     return 1 + 2 * kind.ndim if isinstance(kind, types.Array) else 1
 
 
@@ -94,7 +94,7 @@ def _unbox(_: Any, reference: Any, api: Any) -> Any:
 class _Fields(AttributeTemplate):
     key = _ReferenceType
 
-    def generic_resolve(self, kind: _ReferenceType, name: str) -> Any:
+    def generic_resolve(self, kind: _ReferenceType, name: str) -> Any:  # type: ignore[override]
         return kind.field(name)[0] if name in kind.target.fields else None
 
 

@@ -55,7 +55,8 @@ def _sweep(
             total = repeated(0.0)
             for entry in range(first, end):
                 if fetch:
-                    later = neighbours[min(np.int64(entry) + _ENTRIES_AHEAD, len(neighbours) - 1)]
+                    ahead = np.int64(entry) + _ENTRIES_AHEAD
+                    later = neighbours[min(ahead, np.int64(len(neighbours) - 1))]
                     prefetch(rows[np.uint32(later)], at)
                     prefetch(rows[np.uint32(later)], at + LINE)
                 total = total + couplings[entry] * load(rows[np.uint32(neighbours[entry])], at)
