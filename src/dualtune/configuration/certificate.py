@@ -47,6 +47,11 @@ class Certificate:
     level: float = 0.0  # the chance that one statement is false
     width: float | None = None  # of the range of costs
 
+    @property
+    def mean(self) -> float | None:
+        """The choice's. It is None if no run gave a cost, and no range says what to charge."""
+        return float(self.costs.mean()) if np.isfinite(self.costs).all() else None
+
 
 def pairs_of(record: Record, look: Look, choice: str) -> list[Pair]:
     runs = {(each.draw, each.configuration): each for each in record.runs_of(len(record.looks))}
@@ -66,7 +71,6 @@ def certify(record: Record, look: Look, choice: str) -> Certificate:
     ours = np.array([_loss(pair.choice, sign, worst) for pair in pairs])
     theirs = np.array([_loss(pair.baseline, sign, worst) for pair in pairs])
     if record.baseline is None:
-        ours = np.where(np.isnan(ours), worst, ours)
         return _alone(pairs, ours, sign, best, width, record.delta)
     # Without a range, the worst value that was seen stands in, but only in the sample's means.
     seen = [each for each in [*ours, *theirs] if math.isfinite(each)] or [0.0]
@@ -77,7 +81,12 @@ def certify(record: Record, look: Look, choice: str) -> Certificate:
             float(costs.mean()), 0.0 if width else None, 0.0, 1.0 if terms.timed else None
         )
         return Certificate(
-            pairs=pairs, costs=costs, baseline_costs=costs, against=against, verdict="keep"
+            pairs=pairs,
+            costs=costs,
+            baseline_costs=costs,
+            against=against,
+            verdict="keep",
+            width=width,
         )
     missing = np.isnan(ours) | np.isnan(theirs)
     unbounded = bool((np.isinf(ours) & np.isfinite(theirs)).any())
@@ -91,7 +100,9 @@ def certify(record: Record, look: Look, choice: str) -> Certificate:
     honest = not look.contradictions
     gain = paired.gain_at_least(credited - charged, width, level) if width and honest else None
     share = paired.wins_at_least(wins, losses, level) if honest else None
-    ratios = _ratios(ours, theirs) if has_ratio and honest else None
+    # What a failure is charged says nothing of how long the baseline would have taken.
+    measured = np.where([_failed(pair.baseline) for pair in pairs], math.inf, theirs)
+    ratios = _ratios(ours, measured) if has_ratio and honest else None
     better = -math.inf if unbounded else float((credited - charged).mean())
     return Certificate(
         pairs=pairs,
@@ -119,6 +130,10 @@ def _loss(run: Measurement | None, sign: int, worst: float) -> float:
     return sign * run.cost if run.status is Status.DONE and run.cost is not None else worst
 
 
+def _failed(run: Measurement | None) -> bool:
+    return run is not None and run.cost is None
+
+
 def _ratios(ours: Floats, theirs: Floats) -> Floats | None:
     """Baseline / choice, or None if the costs are not the kind that has a ratio."""
     if (ours < 0).any() or (theirs < 0).any() or (ours == 0).mean() > 0.25:
@@ -135,8 +150,10 @@ def _alone(
 ) -> Certificate:
     if width is None:
         worst = losses[np.isfinite(losses)].max(initial=-np.inf)
-        return Certificate(pairs=pairs, costs=sign * np.minimum(losses, worst))
+        return Certificate(pairs=pairs, costs=sign * np.fmin(losses, worst))
     shares = np.clip((losses - best) / width, 0, 1)
-    low, high = lower_bounds(np.array([shares, 1 - shares]), delta / 2)
+    # A run that was never made could have had any cost, so it counts against both bounds.
+    low, high = lower_bounds(np.nan_to_num([shares, 1 - shares], nan=0.0), delta / 2)
+    losses = np.nan_to_num(losses, nan=best + width)
     lower, upper = sorted(sign * (best + width * float(end)) for end in (low, 1 - high))
     return Certificate(pairs=pairs, costs=sign * losses, lower=lower, upper=upper, width=width)

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 
-from dualtune.configuration.record import SEARCH, Draw, Measurement
+from dualtune.configuration.record import Contradiction, Draw, Measurement, Record
 from dualtune.configuration.referee import Referee
 from dualtune.configuration.runner import Runner
 from dualtune.configuration.split import baseline_first
@@ -22,12 +22,21 @@ def confirm(target: Target, runner: Runner) -> None:
     record = runner.record
     number, look = len(record.looks), record.looks[-1]
     run_pairs(runner, number, look.draws, look.choice, look.limit or math.inf)
-    referee = Referee(target.agree, record.baseline)
-    # Over seeds, the search has seen the same instances, and the baseline's answers to them.
-    earlier = [each for each in record.runs_of(SEARCH) if each.configuration == record.baseline]
-    runs = [*earlier, *record.runs_of(number)]
-    look.contradictions = [wrong for run in runs for wrong in referee.judge(run)]
+    look.contradictions = _contradictions(target, record, look.choice)
     look.finished = True
+
+
+def _contradictions(target: Target, record: Record, choice: str) -> list[Contradiction]:
+    """The choice's wrong answers at any stage, after the baseline's own on the same instances."""
+    referee, pair = Referee(target.agree, record.baseline), (choice, record.baseline)
+    runs = [run for run in record.measurements if run.configuration in pair]
+    found = [wrong for run in runs for wrong in referee.judge(run)]
+    # The run that showed one may since have been damaged.
+    known = [
+        wrong for look in record.looks if look.choice == choice for wrong in look.contradictions
+    ]
+    disputed = {wrong.instance for wrong in found}
+    return [wrong for wrong in referee.wavering if wrong.instance in disputed] + found or known
 
 
 def run_pairs(

@@ -80,6 +80,8 @@ def job_of(request: Request, started: float) -> Job:
     instances, test, remarks = _sample(target, request, scenario, folder)
     divided = split(instances, test, int(request.seed), search=searches)
     limit = limit or (scenario and scenario.time_limit) or target.time_limit
+    if limit and scenario and scenario.time_limit and terms.timed:
+        limit = min(limit, scenario.time_limit)  # no run goes on past the scenario's bound
     if target.needs_time_limit and not (limit and math.isfinite(limit)):
         raise InputError(f"{target.name} is told how long it may run, so give --time-limit")
     resources = request.resources
@@ -150,8 +152,17 @@ def _sample(
     test, also_repeated = distinct(test, duplicates)
     remarks += [*repeated, *also_repeated]
     used = {each.fingerprint for each in instances}
-    stale = sorted(each.name for each in test if each.fingerprint in used)
-    if stale and duplicates != "keep":
+    if duplicates == "keep":  # but an instance that is listed on both sides is still one draw
+        listed_twice = {each[:2] for each in instances} & {each[:2] for each in test}
+        same = {key for name, key in listed_twice if scenario or os.path.isfile(name)}
+        alike = used - same
+        if twins := sorted(each.name for each in test if each.fingerprint in alike):
+            remarks.append(
+                "Kept as independent draws, though the input has identical ones: "
+                f"{counted(len(twins), 'test instance')} ({listing(twins, 3)})."
+            )
+        used = same
+    if stale := sorted(each.name for each in test if each.fingerprint in used):
         if request.test is not None:
             raise InputError(
                 f"test instances must be fresh, but the input has {len(stale):,} of them too: "

@@ -14,6 +14,7 @@ class Referee:
         self._unchecked: dict[int, list[Measurement]] = defaultdict(list)
         self._disputed: set[int] = set()
         self.disputes: list[int] = []  # draws on which the baseline has to run
+        self.wavering: list[Contradiction] = []  # the baseline's, of its own first answer
 
     def judge(self, run: Measurement) -> list[Contradiction]:
         """The contradictions that this run brings to light."""
@@ -21,7 +22,9 @@ class Referee:
             return []
         waiting = self._unchecked[run.instance]
         if run.configuration == self._baseline:
-            self._expected.setdefault(run.instance, run.answer)
+            first = self._expected.setdefault(run.instance, run.answer)
+            if not self._agree(run.answer, first):
+                self.wavering.append(Contradiction(self._baseline, run.instance, run.answer, first))
         else:
             waiting.append(run)
         if run.instance in self._expected:

@@ -73,7 +73,7 @@ def result_of(record: Record) -> Configured:
         verdict=certificate.verdict if certificate else "keep" if record.baseline else None,
         confirmed=certificate is not None,
         instances=len(pairs),
-        mean=float(certificate.costs.mean()) if certificate else None,
+        mean=certificate.mean if certificate else None,
         lower=certificate.lower if certificate else None,
         upper=certificate.upper if certificate else None,
         against=certificate.against if certificate else None,

@@ -24,6 +24,7 @@ _PATIENCE, _GRACE_SECONDS = 4, 5
 _SECONDS_TO_DRAW = 5
 # Such a run is on disk before the next begins. A quicker one is written during the next.
 _SLOW_RUN = 0.04
+_LARGEST_COST = 1e150  # sums and squares of larger ones overflow
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,7 @@ class Runner:
         status, cost, cause = run.status, run.cost, run.cause
         timed = self.record.setup.terms.timed
         if status is Status.DONE and (
-            cost is None or not math.isfinite(cost) or (timed and cost < 0)
+            cost is None or not abs(cost) <= _LARGEST_COST or (timed and cost < 0)
         ):
             status, cause = Status.FAILED, f"its cost is {cost}"
         if status is Status.DONE and timed and (cost or 0) > limit:

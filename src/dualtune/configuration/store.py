@@ -87,8 +87,7 @@ def opened(folder: Path | None, asked: Record) -> Iterator[Store]:
         store = Store(asked, writer)
         if writer.found.manifest is not None:
             stored, start = _decoded(writer.found)
-            begun = (Status.DONE, Status.TIMED_OUT) if stored.looks else (Status.DONE,)
-            if any(each.status in begun for each in stored.measurements):
+            if _begun(stored):
                 store = Store(_continued(stored, asked, folder), writer, start)
                 if writer.found.damaged and stored.looks:
                     stored.looks[-1].finished = False
@@ -96,6 +95,15 @@ def opened(folder: Path | None, asked: Record) -> Iterator[Store]:
                 store = Store(asked, writer, start + 1)
         store.save()
         yield store
+
+
+def _begun(stored: Record) -> bool:
+    """Whether to go on from it. A baseline that only failed would flatter the choice."""
+    good = (Status.DONE, Status.TIMED_OUT) if stored.looks else (Status.DONE,)
+    baseline, runs = stored.baseline, stored.measurements
+    usual = [each for each in runs if each.configuration == baseline]
+    broken = usual and all(each.status in (Status.FAILED, Status.CRASHED) for each in usual)
+    return not broken and any(each.status in good for each in runs)
 
 
 def _continued(stored: Record, asked: Record, folder: Path) -> Record:

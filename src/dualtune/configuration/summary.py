@@ -20,14 +20,12 @@ _FAILED = (Status.FAILED, Status.CRASHED)
 def answer(findings: Findings) -> list[str]:
     """The verdict first, then the size of the gain and what is proven of it."""
     record, certificate = findings.record, findings.certificate
+    if findings.look and findings.look.contradictions:
+        return [f"Keep the baseline. {_wrong_answer(record, findings.look.contradictions[0])}"]
     if certificate is None:
         return _unconfirmed(findings)
     if certificate.against is None:
         return _alone(findings, certificate)
-    if findings.look and findings.look.contradictions:
-        wrong = _contradiction(record, findings.look.contradictions[0])
-        whose = "The best settings found" if record.setup.given is None else "These settings"
-        return [f"Keep the baseline. {whose} change the answer: {wrong}."]
     if findings.choice == record.baseline:
         searched = counted(len(record.runs_of(SEARCH)), "run")
         if record.setup.given is not None:
@@ -65,7 +63,7 @@ def settings(findings: Findings) -> list[str]:
 
 def notes(findings: Findings) -> list[str]:
     record, noun = findings.record, findings.record.setup.terms.instance
-    lines = [*_trouble_in_pairs(findings), *record.remarks]
+    lines = [*_trouble_in_pairs(findings), *_unchecked(findings), *record.remarks]
     wrong = record.disqualified
     if wrong:
         changes = record.changes(wrong[0].configuration)
@@ -77,9 +75,12 @@ def notes(findings: Findings) -> list[str]:
     runs = record.runs_of(SEARCH)
     if causes := Counter(each.cause for each in runs if each.status in _FAILED):
         cause = printable(causes.most_common(1)[0][0])
+        failed = f"{causes.total():,} of {counted(len(runs), 'run')} failed"
         lines.append(
-            f"In the search, {causes.total():,} of {counted(len(runs), 'run')} failed, and each "
-            f"was charged the worst value. The commonest cause: {cause}"
+            f"In the search, {failed}, and each was charged the worst value. The commonest "
+            f"cause: {cause}"
+            if record.setup.given is None
+            else f"In the pilot, which does not count, {failed}. The commonest cause: {cause}"
         )
     if record.setup.over_seeds:
         files = record.setup.held_out or len(record.setup.instances)
@@ -143,9 +144,14 @@ def _unconfirmed(findings: Findings) -> list[str]:
 
 def _alone(findings: Findings, certificate: Certificate) -> list[str]:
     terms = findings.record.setup.terms
+    found = (
+        f"gave no {terms.quantity}"
+        if certificate.mean is None
+        else f"have a mean {terms.quantity} of {_amount(certificate.mean, terms)}"
+    )
     lines = [
-        "There is no baseline to compare with. The best settings found have a mean "
-        f"{terms.quantity} of {_amount(certificate.costs.mean(), terms)} on {_sample(findings)}."
+        f"There is no baseline to compare with. The best settings found {found} on "
+        f"{_sample(findings)}."
     ]
     if certificate.lower is not None and certificate.upper is not None:
         lines.append(
@@ -157,11 +163,14 @@ def _alone(findings: Findings, certificate: Certificate) -> list[str]:
 
 def _headline(findings: Findings, certificate: Certificate, against: Against) -> str:
     terms, count = findings.record.setup.terms, len(findings.changes)
-    these, s = ("This setting", "s") if count == 1 else (f"These {count} settings", "")
-    if terms.timed and against.speedup and against.speedup >= 1.05:
+    several = f"These {count} settings" if count else "These settings"  # they may only drop options
+    these, s = ("This setting", "s") if count == 1 else (several, "")
+    if terms.timed and (against.speedup or 0) >= 1.05 and (against.speedup_at_least or 0) > 1:
         typical = "run" if findings.record.setup.over_seeds else terms.instance
         verb = f"make{s} a typical run" if typical == "run" else f"solve{s} a typical {typical}"
         return f"{these} {verb} {against.speedup:.1f} times faster."
+    if (against.gain_at_least or 0) <= 0:
+        return f"{these} beat{s} the baseline more often than the other way round."
     gain = abs(against.mean - certificate.costs.mean())
     share = (
         f" ({gain / against.mean:.0%})" if against.mean > 0 and gain >= against.mean / 100 else ""
@@ -179,11 +188,10 @@ def _proven(findings: Findings, certificate: Certificate, against: Against) -> l
             f"typically at least {rounded_down(against.speedup_at_least or 0, 3)} times faster"
         )
     if (against.wins_at_least or 0) > 0.5:
-        tied = len(certificate.pairs) > certificate.wins + certificate.losses or not terms.timed
+        failed = any(pair.baseline and pair.baseline.cost is None for pair in certificate.pairs)
         claims.append(
-            f"{'faster' if terms.timed else 'better'} on at least "
-            f"{int(100 * (against.wins_at_least or 0))}% of {new}"
-            + (" on which the two differ" if tied else "")
+            f"{'faster' if terms.timed and not failed else 'better'} on at least "
+            f"{int(100 * (against.wins_at_least or 0))}% of {new} on which the two differ"
         )
     mean_proven = (against.gain_at_least or 0) > 0
     if mean_proven:
@@ -207,6 +215,8 @@ def _on_the_sample(findings: Findings, certificate: Certificate, against: Agains
 
 def _why_not(findings: Findings, certificate: Certificate) -> str:
     record, size = findings.record, len(certificate.pairs)
+    if any(None in (pair.choice, pair.baseline) for pair in certificate.pairs):
+        return "These figures count the pairs that did not run as losses. Give a larger budget."
     if _gains(findings, certificate).sum() <= 0:
         return "The sample shows no gain in the mean, so more runs are unlikely to prove one."
     if paired.wins_at_least(certificate.wins, certificate.losses, certificate.level) > 0.5:
@@ -216,7 +226,7 @@ def _why_not(findings: Findings, certificate: Certificate) -> str:
     ]
     needed.append(_pairs_for_mean(findings, certificate))
     if not any(needed):
-        return f"They lose as often as they win. {_mean_unproven(findings, certificate)}"
+        return f"They lose at least as often as they win. {_mean_unproven(findings, certificate)}"
     least = max(min(filter(None, needed)), fewest_pairs(record.delta), size + 1)
     noun = "pairs of runs" if record.setup.over_seeds else f"{record.setup.terms.instance}s"
     spare = record.setup.over_seeds or record.setup.held_out >= least
@@ -258,13 +268,14 @@ def _trouble_in_pairs(findings: Findings) -> list[str]:
     sides = {"The baseline": [pair.baseline for pair in pairs]} if record.baseline else {}
     if findings.choice != record.baseline:
         sides["The settings"] = [pair.choice for pair in pairs]
+    worst = "the worst value" if findings.certificate.width else "the worst value that was seen"
     for who, runs in sides.items():
         for verb, statuses in ("failed", _FAILED), ("reached the time limit", [Status.TIMED_OUT]):
             if bad := [run for run in runs if run and run.status in statuses]:
                 name = printable(record.setup.instances[bad[0].instance].name)
                 lines.append(
                     f"{who} {verb} in {len(bad):,} of {counted(len(runs), 'confirming run')}, and "
-                    f"each was charged the worst value. First on {name}: {printable(bad[0].cause)}"
+                    f"each was charged {worst}. First on {name}: {printable(bad[0].cause)}"
                 )
     if missed := sum(None in runs for runs in zip(*sides.values(), strict=True)):
         lines.append(
@@ -274,10 +285,39 @@ def _trouble_in_pairs(findings: Findings) -> list[str]:
     return lines
 
 
-def _contradiction(record: Record, wrong: Contradiction, verb: str = "they gave") -> str:
+def _unchecked(findings: Findings) -> list[str]:
+    """A wrong answer shows only beside the baseline's."""
+    record, certificate = findings.record, findings.certificate
+    if certificate is None or record.baseline in (None, findings.choice):
+        return []
+    usual = [run for run in record.measurements if run.configuration == record.baseline]
+    answered = {run.instance for run in usual if run.answer is not None}
+    count = sum(
+        (ours.answer is None) == (ours.instance in answered)
+        for _, ours, theirs in certificate.pairs
+        if ours and theirs and ours.status is Status.DONE
+    )
+    line = (
+        f"In {count:,} of {counted(len(certificate.pairs), 'pair')}, only one side gave an answer, "
+        "so that of the settings is unchecked."
+    )
+    return [line] if count else []
+
+
+def _wrong_answer(record: Record, wrong: Contradiction) -> str:
+    if wrong.configuration == record.baseline:
+        found = _contradiction(record, wrong, "it gave", "it first")
+        return f"No answer can be checked, as the baseline contradicts itself: {found}."
+    whose = "The best settings found" if record.setup.given is None else "These settings"
+    return f"{whose} change the answer: {_contradiction(record, wrong, 'they gave')}."
+
+
+def _contradiction(
+    record: Record, wrong: Contradiction, verb: str, other: str = "the baseline"
+) -> str:
     name = record.setup.instances[wrong.instance].name
     given, expected = (spelled(each)[:120] for each in (wrong.answer, wrong.expected))
-    return printable(f"{verb} {given} on {name}, where the baseline gave {expected}")
+    return printable(f"{verb} {given} on {name}, where {other} gave {expected}")
 
 
 def _sample(findings: Findings) -> str:

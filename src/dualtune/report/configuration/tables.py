@@ -39,8 +39,8 @@ def tiles(findings: Findings) -> list[tuple[str, str, str]]:
     against, shown = certificate.against, []
     if against:
         shown.append(("Mean, baseline", number(against.mean, 3), terms.unit))
-    if findings.choice != record.baseline:
-        shown.append(("Mean, new settings", number(certificate.costs.mean(), 3), terms.unit))
+    if findings.choice != record.baseline and certificate.mean is not None:
+        shown.append(("Mean, new settings", number(certificate.mean, 3), terms.unit))
     if certificate.lower is not None and certificate.upper is not None:
         ends = f"{rounded_down(certificate.lower, 3)} to {rounded_up(certificate.upper, 3)}"
         shown.append(("True mean", ends, sure))
