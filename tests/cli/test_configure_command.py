@@ -1,10 +1,15 @@
 """The commands on real workers and a real solver."""
 
+import json
+import math
+
 import highspy
+import numpy as np
 import pytest
 from made_up import MadeUp
 
-from dualtune import configure
+from dualtune import Function, compare, configure, load
+from dualtune.configuration.result import as_json
 
 
 def test_highs_gets_a_file_that_it_loads_and_compare_takes(cli, tmp_path):
@@ -48,3 +53,13 @@ def test_a_search_runs_on_a_dask_cluster():
     ) as cluster:
         result = configure(MadeUp(), range(30), runs=70, scheduler=cluster.scheduler_address)
     assert (result.verdict, result.configuration["rule"], result.runs) == ("switch", "quick", 70)
+
+
+def test_numpy_values_and_infinity_are_stored_and_printed(tmp_path):
+    space = {"limit": [np.int64(1), math.inf], "fast": [np.True_, None]}
+    default = {"limit": np.int64(1), "fast": np.True_}
+    target = Function(lambda x, c, seed: x + 1 / c["limit"], space, default=default)
+    settings = {"limit": np.float32("inf")}
+    result = compare(target, range(12), settings, baseline=default, jobs=1, out=tmp_path)
+    assert load(tmp_path).configuration == {"limit": math.inf}
+    assert '"limit": "inf"' in json.dumps(as_json(result), allow_nan=False)

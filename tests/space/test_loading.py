@@ -133,3 +133,9 @@ def test_json_that_is_no_space_gets_one_line(cs, tmp_path, text):
     (tmp_path / "space.json").write_text(text)
     with pytest.raises(InputError, match=r"^\S+space\.json: [^\n]+$"):
         as_space(tmp_path / "space.json")
+
+
+def test_a_dict_saved_as_json_is_told_what_to_write(cs, tmp_path):
+    (tmp_path / "space.json").write_text('{"depth": [1, 20]}')
+    with pytest.raises(InputError, match="not a space as ConfigSpace writes it"):
+        as_space(tmp_path / "space.json")

@@ -119,6 +119,7 @@ def test_the_baseline_is_the_default_with_the_users_changes(tmp_path):
         (lambda: as_target(Function(max)), "--space"),
         (lambda: as_target(Function(max, SPACE, default={"dept": 1})), "dept"),
         (lambda: as_target(Function(max, SPACE)).instances([], [(x for x in "")]), "pickled"),
+        (lambda: as_target(Function(max, SPACE, default={"depth": [1]})), "text, numbers"),
         (lambda: own_target("math:pi"), "must be a dualtune.Function"),
     ],
 )

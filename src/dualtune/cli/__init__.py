@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib import import_module
 
-from dualtune.cli.output import reserve_stdout
+from dualtune.cli.output import replace_closed_streams, reserve_stdout
 from dualtune.cli.parsing import Parser
 from dualtune.errors import InputError, UnsettledError
 from dualtune.text import printable
@@ -32,6 +32,7 @@ COMMANDS = {
 
 def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else list(words)
+    replace_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a narrow encoding lacks α and −
     try:
@@ -68,7 +69,7 @@ def _top_parser() -> Parser:
         usage="dualtune COMMAND ...",
         description="Tune an algorithm, and prove how well the choice will do on unseen inputs."
         f"\n\ncommands:\n{commands}",
-        epilog="`dualtune tune branching --help` shows a command's and a family's options.",
+        epilog="For all the options, name the target or family: `dualtune configure command -h`.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"dualtune {__version__}")

@@ -1,6 +1,7 @@
 """What `configure` and `compare` share: their flags, the progress bar and the output."""
 
 import argparse
+import logging
 import shlex
 from dataclasses import fields
 from pathlib import Path
@@ -17,6 +18,9 @@ from dualtune.targets.protocol import Target
 from dualtune.targets.registry import TARGETS, own_target, target_class, target_class_of
 from dualtune.text import printable
 from dualtune.workers.pool import Resources
+
+_log = logging.getLogger(__name__)
+_WORTH_KEEPING = 300  # seconds of budget
 
 
 def add_arguments(parser: Parser) -> None:
@@ -65,6 +69,8 @@ def completed(parser: Parser, words: list[str]) -> tuple[argparse.Namespace, Con
     )
     job = job_of(request, parser.started)
     job.record.command = f"{parser.prog} {shlex.join(words)}"
+    if not job.folder and (job.budget.seconds or 0) >= _WORTH_KEEPING:
+        _log.warning("Without --out DIR, no settings file is written and the run cannot resume.")
     with budget_bar() as progress:
         result = complete(job, progress)
     text = result.summary()

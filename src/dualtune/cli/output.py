@@ -11,6 +11,15 @@ from typing import Any
 _diversion = ExitStack()
 
 
+def replace_closed_streams() -> None:
+    """Discard output that has nowhere to go. A later file would otherwise take its descriptor."""
+    for descriptor, name in (1, "stdout"), (2, "stderr"):
+        if getattr(sys, name) is None:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, "w", closefd=False))
+
+
 def reserve_stdout() -> ExitStack:
     """Until `show`, send to standard error whatever a user's code or its subprocesses print."""
     _flush()

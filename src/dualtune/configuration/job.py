@@ -18,9 +18,9 @@ from dualtune.configuration.split import distinct, split
 from dualtune.errors import InputError
 from dualtune.formats.folders import instance_files
 from dualtune.piecewise.dual import checked_interval
-from dualtune.space.parameters import Configuration
+from dualtune.space.parameters import Configuration, Value
 from dualtune.storage.database import file_of
-from dualtune.targets.protocol import Instance, Scenario, Target, Terms
+from dualtune.targets.protocol import Instance, Scenario, Target, Terms, read_settings
 from dualtune.targets.registry import as_target
 from dualtune.text import counted, listing
 from dualtune.workers.pool import Resources
@@ -68,7 +68,8 @@ def job_of(request: Request, started: float) -> Job:
     seconds = None if request.budget is None else seconds_in(request.budget)
     budget = Budget(seconds, request.runs, started)
     folder = None if request.out is None else Path(request.out)
-    target = as_target(request.target, request.space, request.baseline)
+    baseline = None if request.baseline is None else _settings(request.baseline, "the baseline")
+    target = as_target(request.target, request.space, baseline)
     if searches and target.needs_space:
         raise InputError("say which options may be tried, with --space FILE")
     scenario = target.scenario(_parted(request.inputs)[0])
@@ -122,12 +123,16 @@ def _terms(terms: Terms, value_range: tuple[float, float] | None) -> Terms:
     return replace(terms, value_range=checked_interval(value_range, "the value range"))
 
 
+def _settings(given: Any, what: str) -> Mapping[str, Value] | Path:
+    if not isinstance(given, Mapping | str | os.PathLike):
+        raise InputError(f"{what} must be a file or a dict, not a {type(given).__name__}")
+    return read_settings(given) if isinstance(given, Mapping) else Path(given)
+
+
 def _given(target: Target, settings: Any) -> Configuration:
-    if not isinstance(settings, Mapping | str | os.PathLike):
-        raise InputError(f"the settings must be a file or a dict, not a {type(settings).__name__}")
     if target.baseline is None:
         raise InputError("there is nothing to compare with: give --baseline")
-    return target.settings(settings if isinstance(settings, Mapping) else Path(settings))
+    return target.settings(_settings(settings, "the settings"))
 
 
 def _check_folder(folder: Path | None, name: str) -> None:

@@ -1,5 +1,6 @@
 """The result of `configure` and `compare` as users hold it."""
 
+import math
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
@@ -100,4 +101,9 @@ def findings_of(result: Configured) -> Findings:
 
 def as_json(result: Configured) -> dict[str, Any]:
     data = {each.name: getattr(result, each.name) for each in fields(result) if each.repr}
-    return data | {"against": result.against and asdict(result.against)}
+    # JSON has no infinity, which is a common value of a limit.
+    changes = {
+        name: str(value) if value in (math.inf, -math.inf) else value
+        for name, value in result.configuration.items()
+    }
+    return data | {"configuration": changes, "against": result.against and asdict(result.against)}

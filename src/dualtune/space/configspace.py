@@ -69,6 +69,11 @@ def read(text: str, suffix: str) -> Space:
     except Exception as error:  # its readers raise errors of every kind
         cause = printable(" ".join(f"{type(error).__name__}: {error}".split()))
         raise InputError(f"ConfigSpace cannot read it ({cause:.300})") from error
+    if not space and suffix in (".json", ".yaml", ".yml"):
+        raise InputError(
+            "not a space as ConfigSpace writes it, with a list of `hyperparameters`. By hand, a "
+            'parameters file is easier to write, with lines such as: depth "--depth=" i (1, 20)'
+        )
     return converted(space)
 
 

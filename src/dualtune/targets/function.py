@@ -22,7 +22,7 @@ from dualtune.piecewise.dual import checked_interval
 from dualtune.space.loading import as_space
 from dualtune.space.parameters import Configuration, Value
 from dualtune.targets.answers import answer_of, same_answer
-from dualtune.targets.protocol import Instance, Run, Target, Terms
+from dualtune.targets.protocol import Instance, Run, Target, Terms, read_settings
 from dualtune.targets.time_limit import OutOfTime, stopped_after
 from dualtune.workers.outcome import Status
 
@@ -100,7 +100,8 @@ class FunctionTarget(Target, PickledByValue):
         if options.default is not None and space is None:
             self.baseline = self.settings(options.default)
         elif options.default is not None:  # what a narrower space leaves out holds for every run
-            self.baseline = self.space.active({**self.space.defaults(), **options.default})
+            default = read_settings(options.default)
+            self.baseline = self.space.active({**self.space.defaults(), **default})
         if baseline is not None:
             self.baseline = self.settings(
                 baseline if isinstance(baseline, Mapping) else Path(baseline)

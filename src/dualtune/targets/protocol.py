@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from dualtune.errors import InputError
-from dualtune.formats.opening import opened, read_text
+from dualtune.formats.opening import naming, opened, read_text
+from dualtune.space.configspace import plain_values
 from dualtune.space.parameters import Configuration, Value
 from dualtune.space.space import Space
 from dualtune.text import listing
@@ -55,7 +56,6 @@ class Scenario:
 
     instances: Sequence[Instance] = ()
     test: Sequence[Instance] = ()
-    seconds: float | None = None
     runs: int | None = None
     reported_time: float | None = None  # a budget for the total of the times that runs report
     time_limit: float | None = None
@@ -126,7 +126,7 @@ class Target(ABC):
     def settings(self, given: Path | Mapping[str, Value]) -> Configuration:
         """The whole configuration that a settings file, or a change to the baseline, stands for."""
         values = read_settings(given)
-        source = "the settings" if values is given else str(given)
+        source = "the settings" if isinstance(given, Mapping) else str(given)
         names = {*self.space.parameters, *(self.baseline or {})}
         if unknown := [str(name) for name in values if name not in names]:
             known = listing(list(self.space.parameters), 12)
@@ -151,9 +151,9 @@ class Target(ABC):
 
 
 def read_settings(given: Path | Mapping[str, Value]) -> Mapping[str, Value]:
-    """The values in a JSON file, or the mapping itself."""
+    """The values in a JSON file or a mapping, as Python's own types."""
     if isinstance(given, Mapping):
-        return given
+        return {name: plain_values(name, [value])[0] for name, value in given.items()}
     text = read_text(given, _MOST_SETTINGS_BYTES)
     try:
         values = json.loads(text)
@@ -161,7 +161,8 @@ def read_settings(given: Path | Mapping[str, Value]) -> Mapping[str, Value]:
         raise InputError(f"{given}: not JSON ({error})") from error
     if not isinstance(values, Mapping):
         raise InputError(f"{given}: must map each parameter's name to its value")
-    return values
+    with naming(given):
+        return read_settings(values)
 
 
 def file_fingerprint(path: Path) -> str:

@@ -210,7 +210,7 @@ class SolverTarget(Target):
         if not self.threads_option:
             return ()
         if self.own[self.threads_option] == 1:
-            return (f"{self.title} ran with one thread on both sides, and the file says so.",)
+            return (f"{self.title} ran with one thread, both before and after the changes.",)
         return (
             "The baseline allows several threads. Times are CPU seconds of all threads together, "
             "so the time on the clock may change by another factor.",
