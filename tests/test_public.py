@@ -22,6 +22,7 @@ import dualtune
 from dualtune.bounds.methods import METHODS
 from dualtune.cli import COMMANDS, main
 from dualtune.families.registry import FAMILIES, generators
+from dualtune.study.result import as_json
 from dualtune.targets.registry import TARGETS
 
 ROOT = Path(__file__).parents[1]
@@ -153,7 +154,7 @@ def test_the_manual_mentions_every_public_name():
 
 def test_a_results_json_keys_are_its_attributes():
     result = dualtune.tune(Threshold(cap=None), np.linspace(0.2, 0.8, 10).tolist(), jobs=1)
-    data = result._json()
+    data = as_json(result)
     assert data.pop("against")["mean"] == result.against.mean
     assert data == {key: getattr(result, key) for key in data}
     assert len(result.pilot) == 3

@@ -29,6 +29,11 @@ def check_confidence(delta: float, seed: int) -> None:
     check_whole(seed, "the seed", least=0)
 
 
+def check_time_limit(limit: float | None) -> None:
+    if limit is not None and not (isinstance(limit, Real) and limit > 0):
+        raise InputError(f"the time limit must be a positive number of seconds, not {limit!r}")
+
+
 def check_at_least(least: float, **values: float) -> None:
     for name, value in values.items():
         if not (isinstance(value, Real) and least <= value < math.inf):

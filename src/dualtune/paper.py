@@ -27,14 +27,21 @@ def __dir__() -> list[str]:
 
 
 def equation_2(instances: float, variables: int, cap: float, delta: float = 0.01) -> float:
-    """The worst-case bound for branch and bound with trees capped at `cap` nodes."""
+    """The worst-case bound for branch and bound with trees capped at `cap` nodes.
+
+    It holds for a sample of `instances` programs with up to `variables` variables, except with
+    probability `delta`.
+    """
     check_at_least(1, instances=instances, variables=variables, cap=cap)
     check_share(delta, "delta")
     return formulas.from_pieces(instances, 2 * (cap + 1) * math.log(variables), delta)
 
 
 def equation_3(instances: float, pieces: int, error: float, delta: float = 0.01) -> float:
-    """The bound through approximations with `pieces` pieces, whose mean L∞ error is `error`."""
+    """The bound through approximations with `pieces` pieces, whose mean L∞ error is `error`.
+
+    It holds for a sample of size `instances`, except with probability `delta`.
+    """
     check_at_least(1, instances=instances, pieces=pieces)
     check_at_least(0, error=error)
     check_share(delta, "delta")

@@ -8,7 +8,7 @@ import pytest
 import dualtune
 from dualtune import InputError, Quadratics, Steps, Table
 from dualtune.study.replay import replay
-from dualtune.study.result import data_of
+from dualtune.study.result import as_json, data_of
 
 STEPS = """instance,start,end,value
 a,0,0.25,8.5
@@ -97,7 +97,7 @@ VARIANTS = {
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_file_as_people_save_it_gives_the_clean_result(tuned, text, variant):
     clean, saved = tuned(text), tuned(VARIANTS[variant](text))
-    assert saved._json() == clean._json()
+    assert as_json(saved) == as_json(clean)
     assert (saved.study.names, saved.study.duals) == (clean.study.names, clean.study.duals)
 
 
@@ -138,7 +138,7 @@ def test_a_fault_is_named_by_its_row(tuned, text, message):
 def test_an_instance_may_be_spread_over_files(tuned):
     header, *rows = LISTED.splitlines(keepends=True)
     halves = [header + "".join(rows[start::2]) for start in (0, 1)]
-    assert tuned(*halves)._json() == tuned(LISTED)._json()
+    assert as_json(tuned(*halves)) == as_json(tuned(LISTED))
     with pytest.raises(InputError, match=r"1.csv: its columns are not those of"):
         tuned(LISTED, STEPS)
 
@@ -273,8 +273,8 @@ def test_results_in_memory_give_what_the_file_gives(tuned):
         "b": {"depth=10": 6, "depth=2, rate=0.5": 1.25},
     }
     family = Table(value_range=(0, 10))
-    from_file = tuned(LISTED)._json() | {"notes": []}  # the one note says what was read
-    assert dualtune.tune(family, results.items(), jobs=1)._json() == from_file
+    from_file = as_json(tuned(LISTED)) | {"notes": []}  # the one note says what was read
+    assert as_json(dualtune.tune(family, results.items(), jobs=1)) == from_file
     with pytest.raises(InputError, match="is a pair"):
         dualtune.tune(family, results.values(), jobs=1)
     with pytest.raises(InputError, match="instance c has values from 11 to 11, outside"):

@@ -14,7 +14,7 @@ import dualtune
 from dualtune.families.protocol import Hooks
 from dualtune.formats.table_layout import guarded, unguarded
 from dualtune.study.export import write_table
-from dualtune.study.result import data_of
+from dualtune.study.result import as_json, data_of
 
 HOSTILE = ["=1+1", "<script>alert(1)</script>", "+1", "-2", "@A1", "'=3", 'a;=1+1,"b"', "#7"]
 FIGURES = ["parameter", "interval", "instances", "mean", "lower", "upper", "epsilon", "against"]
@@ -36,7 +36,7 @@ def test_the_printed_command_gives_the_same_certificate(cli, tmp_path):
     assert first.failed == again["failed"] == ["instance 60"]
     assert again["interval"] == list(first.interval)
     for key in set(FIGURES) - {"interval"}:
-        assert again[key] == first._json()[key]
+        assert again[key] == as_json(first)[key]
 
 
 def test_quadratic_duals_read_back_exactly(tmp_path):

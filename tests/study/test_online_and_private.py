@@ -62,7 +62,7 @@ def test_the_seed_alone_decides_a_replay():
     [("full", (150 * np.log(6)) ** 0.5), ("bandit", (1800 * np.log(3)) ** 0.5)],
 )
 def test_a_list_of_configurations_needs_no_dispersion(feedback, bound):
-    result = replay(data_of(listed()), feedback)._json()
+    result = replay(data_of(listed()), feedback).as_json()
     assert (result["best"], result["dispersion"]) == ("b", None)
     assert result["against"] == {"parameter": "c", "regret": pytest.approx(120)}
     assert 0 < result["regret"] < result["bound"] <= bound * (1 + 1e-9)
@@ -71,7 +71,7 @@ def test_a_list_of_configurations_needs_no_dispersion(feedback, bound):
 def test_the_plot_shows_the_replay():
     ax = plot_regret(listed(), ax=Figure().subplots())
     ends = {line.get_label(): line.get_ydata()[-1] for line in ax.lines}
-    result = replay(data_of(listed()))._json()
+    result = replay(data_of(listed())).as_json()
     assert ends == pytest.approx(
         {"online": result["regret"], "c": 120, "bound": result["bound"], "best fixed value": 0}
     )
@@ -89,7 +89,7 @@ def test_both_work_on_each_built_in_family(family, generator, tmp_path, cli):
     cli.text("generate", *generator, "--count", 6, "--out", tmp_path)
     result = tune(family, tmp_path, jobs=1)
     for feedback in ("full", "bandit"):
-        replayed = replay(data_of(result.study), feedback)._json()
+        replayed = replay(data_of(result.study), feedback).as_json()
         assert replayed["rounds"] == 6 and abs(replayed["regret"]) < replayed["bound"]
     # With hardly any privacy, the release is as good as the grid allows.
     release, (low, high) = tune_privately(result, 1e9), data_of(result).terms.interval

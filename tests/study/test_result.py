@@ -10,7 +10,7 @@ from dualtune import InputError, Steps, Study, Table, Traced, certify, paper, tu
 from dualtune.bounds.certificate import evidence
 from dualtune.families.protocol import Complexity, Terms
 from dualtune.study.data import PENDING, Record, StudyData
-from dualtune.study.result import data_of
+from dualtune.study.result import as_json, data_of
 
 NUMBERS = np.random.default_rng(0).uniform(0.2, 0.8, 260).tolist()
 
@@ -131,7 +131,7 @@ def test_configurations_go_by_name_and_each_is_one_cell():
         "slow",
         "a\x1b[2J",
     ]
-    assert result._json()["against"].keys() == {
+    assert as_json(result)["against"].keys() == {
         "parameter",
         "mean",
         "gain_at_least",

@@ -16,7 +16,7 @@ from toy import Threshold
 from unruly import CRASHES, CRASHES_ONCE, HANGS, Watched, alive
 
 from dualtune import InputError, load, tune
-from dualtune.study.result import data_of
+from dualtune.study.result import as_json, data_of
 
 NUMBERS = np.random.default_rng(2).uniform(0.2, 0.8, 40).tolist()
 
@@ -36,7 +36,7 @@ def test_jobs_and_file_order_do_not_change_the_result(tmp_path):
         tune(Threshold(cap=None), paths, jobs=2),
         tune(Threshold(cap=None), mixed, jobs=1),
     ):
-        assert other._json() == one._json()
+        assert as_json(other) == as_json(one)
         assert (other.study.names, other.study.duals) == (one.study.names, one.study.duals)
 
 

@@ -13,6 +13,7 @@ from toy import Threshold
 from unruly import HANGS, Watched, alive, wait_until
 
 from dualtune import InputError, load, tune
+from dualtune.study.result import as_json
 
 NUMBERS = np.random.default_rng(3).uniform(0.2, 0.8, 600).tolist()
 
@@ -92,7 +93,7 @@ def test_twenty_kills_change_nothing_and_lose_only_what_was_in_flight(runs, tmp_
         assert len(fresh - now) <= 4  # two jobs, each with a task running and one waiting
     assert 0 < len(stored(tmp_path / "study")) < 590
     resumed = tune(Watched(cap=None, log=family.log), NUMBERS, out=tmp_path / "study", jobs=1)
-    assert resumed._json() == tune(Threshold(cap=None), NUMBERS, jobs=1)._json()
+    assert as_json(resumed) == as_json(tune(Threshold(cap=None), NUMBERS, jobs=1))
     assert len(Counter(family.begun())) == 590
 
 

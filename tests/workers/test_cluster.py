@@ -15,6 +15,7 @@ from toy import Threshold
 from unruly import Watched, alive, wait_until
 
 from dualtune import InputError, tune
+from dualtune.study.result import as_json
 from dualtune.workers.outcome import Status
 from dualtune.workers.pool import Resources, open_pool
 
@@ -68,7 +69,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(cluster, tmp_path):
 
     result = tune(family, paths, out=tmp_path / "study", scheduler=address, progress=meddle)
     assert killed_at[0] < 1
-    assert result._json() == expected._json()
+    assert as_json(result) == as_json(expected)
     assert result.study.duals == expected.study.duals
     wait_until(lambda: not any(map(alive, family.workers())), seconds=30)
 

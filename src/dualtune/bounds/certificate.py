@@ -1,7 +1,6 @@
 """What is proven about a parameter."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from dualtune.bounds.paired import Verdict
 from dualtune.bounds.proof import Band, Pairs
@@ -81,13 +80,7 @@ class Certificate:
     caveats: list[str]  # on the method
     _evidence: Evidence = field(repr=False, compare=False)
 
-    def _json(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if not key.startswith("_")} | {
-            "against": self.against and dict(vars(self.against)),
-            "also_against": [dict(vars(other)) for other in self.also_against],
-        }
-
 
 def evidence(certificate: Certificate) -> Evidence:
     """For the rest of the package. As an attribute it would join the public interface."""
-    return certificate._evidence
+    return certificate._evidence  # noqa: SLF001

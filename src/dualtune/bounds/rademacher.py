@@ -14,6 +14,7 @@ from dualtune.bounds import formulas
 from dualtune.bounds.rate import Rate, known_steps
 from dualtune.bounds.sample import Sample
 from dualtune.jit import cached_njit
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual, Floats
 from dualtune.piecewise.steps import Steps
 from dualtune.piecewise.sweep import stretches
@@ -71,12 +72,12 @@ def signed_maxima(duals: Sequence[Dual], signs: NDArray[np.int8]) -> Floats:
 
 
 def _centres(duals: Sequence[Dual]) -> Floats:
-    return np.array([dual._value_span() for dual in duals]).mean(axis=1)
+    return np.array([ops.value_span(dual) for dual in duals]).mean(axis=1)
 
 
 def _curved_maximum(duals: Sequence[Dual], signs: NDArray[np.int8]) -> float:
-    signed = [dual._affine(sign, 0) for dual, sign in zip(duals, signs.tolist(), strict=True)]
-    return duals[0]._total(signed)._value_span()[1]
+    signed = [ops.affine(dual, sign, 0) for dual, sign in zip(duals, signs.tolist(), strict=True)]
+    return ops.value_span(ops.total(signed))[1]
 
 
 @cached_njit

@@ -4,7 +4,7 @@ from dualtune.bounds.methods import METHODS
 from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_study
 from dualtune.report.progress import progress_bar
-from dualtune.study.result import Study, data_of
+from dualtune.study.result import Study, as_json, data_of
 
 
 def run(parser: Parser, words: list[str]) -> None:
@@ -46,4 +46,4 @@ def run(parser: Parser, words: list[str]) -> None:
     if arguments.seed not in (0, study.seed) and "rademacher" in result.method:
         warning = f"The study's seed, {study.seed}, was used: trying others voids the guarantee."
         print(warning, file=sys.stderr)
-    show(arguments, result._json(), result.summary())
+    show(arguments, as_json(result), result.summary())

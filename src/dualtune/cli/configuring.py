@@ -13,7 +13,7 @@ from dualtune.configuration.job import Request, job_of
 from dualtune.configuration.pipeline import PAGE, complete
 from dualtune.configuration.result import Configured, as_json, findings_of
 from dualtune.report.configuration.page import write_findings
-from dualtune.report.configuration.progress import budget_bar
+from dualtune.report.progress import budget_bar
 from dualtune.targets.protocol import Target
 from dualtune.targets.registry import TARGETS, own_target, target_class, target_class_of
 from dualtune.text import printable

@@ -37,4 +37,4 @@ def run(parser: Parser, words: list[str]) -> None:
         if arguments.plot:
             raise
         print(f"No plot: {printable(str(error))}; choose a place with --plot", file=sys.stderr)
-    show(arguments, result._json(), result.summary())
+    show(arguments, result.as_json(), result.summary())

@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_study
 from dualtune.study.plan import plan
@@ -17,4 +19,4 @@ def run(parser: Parser, words: list[str]) -> None:
     )
     arguments = parser.parse_args(words)
     estimates = plan(arguments.study, arguments.epsilon, delta=arguments.delta)
-    show(arguments, estimates._json(), estimates.summary())
+    show(arguments, asdict(estimates) | {"estimate": True}, estimates.summary())

@@ -6,7 +6,7 @@ from pathlib import Path
 from dualtune.cli.output import show
 from dualtune.cli.parsing import Parser, add_family, parse_with_family
 from dualtune.report.progress import progress_bar
-from dualtune.study.result import Result
+from dualtune.study.result import Result, as_json
 from dualtune.study.tune import PAGE, settings_files, tune
 from dualtune.text import printable
 
@@ -49,7 +49,7 @@ def run(parser: Parser, words: list[str]) -> None:
             _source=arguments.family,
         )
     try:
-        show(arguments, result._json(), result.summary())
+        show(arguments, as_json(result), result.summary())
     finally:  # even if the output went to a pipe that is closed by now
         if arguments.out:
             _finish_folder(result, arguments.out)

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from concurrent.futures import Executor
 from typing import Any
 
-from dualtune.configuration.job import File, Inputs, Request, job_of, listed
+from dualtune.configuration.job import File, Request, job_of
 from dualtune.configuration.pipeline import complete
 from dualtune.configuration.result import Configured
-from dualtune.configuration.runner import Progress
 from dualtune.errors import InputError
-from dualtune.workers.pool import Resources
+from dualtune.inputs import Inputs, listed
+from dualtune.workers.pool import Progress, Resources
 
 
 def configure(
@@ -110,7 +110,8 @@ def compare(
         runs: The number of runs for everything, two for each instance.
         time_limit: The seconds that one run may take. A bound on the mean time needs it.
 
-    The other arguments are those of `configure`.
+    `out`, `space`, `baseline`, `value_range`, `delta`, `seed`, `jobs`, `executor`, `scheduler`,
+    `duplicates` and `progress` are as in `configure`.
     """
     started = time.monotonic()
     if settings is None:

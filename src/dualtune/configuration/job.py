@@ -4,19 +4,19 @@ import math
 import os
 import platform
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from dualtune.checks import check_confidence
+from dualtune.checks import check_confidence, check_time_limit
 from dualtune.configuration.budget import Budget, seconds_in
 from dualtune.configuration.record import Member, Record, Setup
 from dualtune.configuration.split import distinct, split
 from dualtune.errors import InputError
 from dualtune.formats.folders import instance_files
+from dualtune.inputs import Inputs, is_path, listed
 from dualtune.piecewise.dual import checked_interval
 from dualtune.space.parameters import Configuration, Value
 from dualtune.storage.database import file_of
@@ -25,7 +25,6 @@ from dualtune.targets.registry import as_target
 from dualtune.text import counted, listing
 from dualtune.workers.pool import Resources
 
-Inputs = Iterable[Any] | str | os.PathLike[str]
 File = str | os.PathLike[str]
 
 
@@ -63,8 +62,7 @@ class Job:
 def job_of(request: Request, started: float) -> Job:
     check_confidence(request.delta, request.seed)
     limit, searches = request.time_limit, request.settings is None
-    if limit is not None and not (isinstance(limit, Real) and limit > 0):
-        raise InputError(f"the time limit must be a positive number of seconds, not {limit!r}")
+    check_time_limit(limit)
     seconds = None if request.budget is None else seconds_in(request.budget)
     budget = Budget(seconds, request.runs, started)
     folder = None if request.out is None else Path(request.out)
@@ -195,19 +193,8 @@ def _collected(
 def _parted(inputs: Inputs) -> tuple[list[Path], list[Any]]:
     """The paths, and the instances in memory."""
     given = listed(inputs)
-    paths = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
-    return paths, [each for each in given if not isinstance(each, str | os.PathLike)]
-
-
-def listed(inputs: Inputs) -> list[Any]:
-    if isinstance(inputs, str | os.PathLike):
-        return [inputs]
-    keyed = isinstance(inputs, Mapping) or hasattr(inputs, "columns")  # keys would pass for paths
-    if keyed or not isinstance(inputs, Iterable):
-        raise InputError(
-            f"the input must be a list of files or instances, not a {type(inputs).__name__}"
-        )
-    return list(inputs)
+    paths = [Path(each) for each in given if is_path(each)]
+    return paths, [each for each in given if not is_path(each)]
 
 
 def _machine() -> dict[str, str]:

@@ -10,7 +10,7 @@ from dualtune.configuration.job import Job
 from dualtune.configuration.planning import Plan, time_limit
 from dualtune.configuration.record import SEARCH, Look, Record
 from dualtune.configuration.result import Configured, result_of
-from dualtune.configuration.runner import Progress, Runner, workers
+from dualtune.configuration.runner import Runner, workers
 from dualtune.configuration.searching import Searching
 from dualtune.configuration.split import USUAL_PAIRS, confirming_draws, search_draw
 from dualtune.errors import InputError, UnsettledError
@@ -18,6 +18,7 @@ from dualtune.storage.files import replacing
 from dualtune.targets.protocol import Target
 from dualtune.text import number
 from dualtune.workers.outcome import Status
+from dualtune.workers.pool import Progress
 
 PAGE = "report.html"
 _PILOT_PAIRS = 3

@@ -96,7 +96,8 @@ def result_of(record: Record) -> Configured:
 
 
 def findings_of(result: Configured) -> Findings:
-    return vars(result)["_findings"]
+    """For the rest of the package. As an attribute it would join the public interface."""
+    return result._findings  # noqa: SLF001
 
 
 def as_json(result: Configured) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Runs of a target on the workers. Each is recorded as it ends."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -14,10 +14,9 @@ from dualtune.space.parameters import Configuration
 from dualtune.targets.protocol import Instance, Run, Target
 from dualtune.text import number
 from dualtune.workers.outcome import Outcome, Status
-from dualtune.workers.pool import Pool, Resources, open_pool
+from dualtune.workers.pool import Pool, Progress, Resources, open_pool
 
 # Called with what is being done, how much of the budget is spent, and the budget.
-Progress = Callable[[str, int, int], None]
 
 # A run stops itself at its limit, often by CPU time. Its worker is killed only well past that.
 _PATIENCE, _GRACE_SECONDS = 4, 5

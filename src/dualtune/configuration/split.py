@@ -6,14 +6,12 @@ The division depends on the seed and on the contents of all instances, never on 
 import hashlib
 import math
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from dualtune.configuration.record import Draw, Setup
-from dualtune.errors import InputError
+from dualtune.inputs import grouped
 from dualtune.targets.protocol import Instance
-from dualtune.text import counted, listing
 
 USUAL_PAIRS, MOST_PAIRS = 30, 200
 _FEWEST_HELD_OUT = 10  # nine wins out of nine are the least that proves anything at 99%
@@ -35,23 +33,9 @@ def distinct(
     instances: Sequence[Instance], duplicates: str | None
 ) -> tuple[list[Instance], list[str]]:
     """The instances that count, and a sentence on those that are identical."""
-    if duplicates not in (None, "keep", "drop"):
-        raise InputError(f"duplicates must be keep or drop, not {duplicates!r}")
-    groups = defaultdict(list)
-    for each in sorted(instances, key=lambda each: each.name):
-        groups[each.fingerprint].append(each)
-    twins = [" = ".join(twin.name for twin in group[:4]) for group in groups.values() if group[1:]]
-    if not twins:
-        return list(instances), []
-    if duplicates is None:
-        raise InputError(
-            f"identical instances: {listing(twins, 3)}. Give --duplicates drop if they are "
-            "copies, or --duplicates keep if they are independent draws that happen to agree"
-        )
-    repeats = f"{counted(len(instances) - len(groups), 'repeated instance')} ({listing(twins, 3)})"
-    if duplicates == "keep":
-        return list(instances), [f"Kept as independent draws: {repeats}."]
-    return [group[0] for group in groups.values()], [f"Dropped as copies: {repeats}."]
+    groups, repeats = grouped(sorted(instances, key=lambda each: each.name), duplicates)
+    dropped = repeats and duplicates == "drop"
+    return [group[0] for group in groups] if dropped else list(instances), repeats
 
 
 def split(

@@ -11,17 +11,12 @@ from dualtune.bounds.sample import values_at
 from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Dual
 from dualtune.report.marks import choice, result_marks
+from dualtune.report.templates import Listing
 from dualtune.study.data import StudyData
 from dualtune.study.result import Result, data_of
 from dualtune.text import number, rounded_down, rounded_up
 
 _MOST_ROWS = 200
-
-
-class Listing(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
-    total: int  # the number of rows without the limit
 
 
 class Ranked(NamedTuple):

@@ -1,13 +1,23 @@
 """The Jinja environment of every page. Templates are named by their path within this package."""
 
+from typing import NamedTuple
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dualtune.text import confidence, counted, number, printable, rounded_down, rounded_up
 from dualtune.version import __version__
 
 
+class Listing(NamedTuple):
+    """What the macro `table` shows."""
+
+    header: list[str]
+    rows: list[list[str]]
+    total: int  # the number of rows without the limit
+
+
 def render(template: str, /, **values: object) -> str:
-    """Fill in a template, with users' text escaped. It may include "page.css"."""
+    """Fill in a template, with users' text escaped. It extends "base.html"."""
     environment = Environment(
         loader=PackageLoader("dualtune.report", ""),
         autoescape=True,

@@ -5,18 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from dualtune.checks import check_time_limit
 from dualtune.errors import InputError
 from dualtune.families.protocol import Hooks
+from dualtune.inputs import Inputs
 from dualtune.piecewise.dual import Floats, Parameter
 from dualtune.study.data import HoldoutRun, StudyData
-from dualtune.study.inputs import Entry, Inputs, collect
+from dualtune.study.inputs import Entry, collect
 from dualtune.study.rebuild import family_of, with_settings
-from dualtune.study.runner import check_time_limit, open_runner
-from dualtune.study.stages import Progress, Stages
+from dualtune.study.runner import open_runner
+from dualtune.study.stages import Stages
 from dualtune.study.store import holdout_log
 from dualtune.text import counted, listing
 from dualtune.workers.outcome import Outcome, Status
-from dualtune.workers.pool import Resources
+from dualtune.workers.pool import Progress, Resources
 
 
 def holdout_values(

@@ -34,7 +34,7 @@ class Manifest:
     source: str = ""  # the family as a command line names it, which may be `module:object`
 
     def to_json(self) -> str:
-        return as_json(vars(self) | {"terms": vars(self.terms)})
+        return json_text(vars(self) | {"terms": vars(self.terms)})
 
     @classmethod
     def from_json(cls, text: bytes) -> Self:
@@ -69,7 +69,7 @@ class Manifest:
         )
 
 
-def as_json(data: Any) -> str:
+def json_text(data: Any) -> str:
     return json.dumps(data, default=_simpler)
 
 
@@ -83,7 +83,7 @@ def _simpler(value: Any) -> Any:
 
 def plain(data: Any) -> Any:
     """`data` as it comes back from the store."""
-    return json.loads(as_json(data))
+    return json.loads(json_text(data))
 
 
 def tupled(data: Any) -> Any:

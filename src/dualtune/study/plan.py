@@ -1,8 +1,7 @@
 """How many instances each method needs, estimated from a study."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
 
 from dualtune.bounds.forecast import Forecast, forecasts
 from dualtune.bounds.formulas import MOST_INSTANCES, invert
@@ -55,9 +54,6 @@ class Plan:
         if self.instances < _FEW:
             lines.append(f"With fewer than {_FEW} instances to go by, these figures are rough.")
         return "\n".join(lines)
-
-    def _json(self) -> dict[str, Any]:
-        return asdict(self) | {"estimate": True}
 
 
 def plan(study: Source, epsilon: float, *, delta: float | None = None) -> Plan:

@@ -31,7 +31,7 @@ class Replay:
     customary: dict[str, Floats]  # the regret of always using that value
     dispersion: Dispersion | None  # a list of configurations needs none
 
-    def _json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, Any]:
         default = next(iter(self.customary), None)
         return {
             "rounds": len(self.regrets),

@@ -1,7 +1,7 @@
 """A study and its certificate as users hold them. Each leads to the other."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import partial
 from typing import Any
 
@@ -11,15 +11,14 @@ from dualtune.bounds.holdout import Holdout
 from dualtune.bounds.sample import has_failed
 from dualtune.checks import check_confidence
 from dualtune.errors import InputError
+from dualtune.inputs import Inputs
 from dualtune.piecewise.dual import Dual, Parameter
 from dualtune.study import summary
 from dualtune.study.data import StudyData
 from dualtune.study.holdout import holdout_values
-from dualtune.study.inputs import Inputs
 from dualtune.study.sample import sample_of
-from dualtune.study.stages import Progress
 from dualtune.study.store import read_study
-from dualtune.workers.pool import Resources
+from dualtune.workers.pool import Progress, Resources
 
 
 @dataclass(frozen=True, repr=False)
@@ -132,11 +131,14 @@ class Result(Certificate):
         ]
         return "\n\n".join("\n".join(part) for part in parts if part)
 
-    def _json(self) -> dict[str, Any]:
-        data = super()._json()
-        del data["study"]
-        keys = "family", "settings", "pilot", "notes", "assumptions"
-        return data | {key: getattr(self, key) for key in keys}
+
+def as_json(result: Result) -> dict[str, Any]:
+    keys = [each.name for each in fields(result) if each.repr]
+    keys += ["family", "settings", "pilot", "notes", "assumptions"]
+    return {key: getattr(result, key) for key in keys} | {
+        "against": result.against and asdict(result.against),
+        "also_against": [asdict(other) for other in result.also_against],
+    }
 
 
 Source = Study | Result | StudyData | str | os.PathLike[str]

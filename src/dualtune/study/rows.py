@@ -14,7 +14,7 @@ from dualtune.piecewise.partial import PartialSteps
 from dualtune.piecewise.quadratics import Quadratics
 from dualtune.piecewise.steps import Steps
 from dualtune.study.data import HoldoutRun, Record
-from dualtune.study.manifest import as_json, known_fields
+from dualtune.study.manifest import json_text, known_fields
 from dualtune.version import __version__
 
 # By their stored names. A subclass comes before its base.
@@ -29,7 +29,7 @@ _FLOAT = np.dtype("<f8")
 
 def encode(record: Record, **more: Any) -> tuple[str, bytes]:
     arrays = {} if record.dual is None else ops.arrays(record.dual)
-    description = as_json(
+    description = json_text(
         {
             "fingerprint": record.fingerprint,
             "kind": None if record.dual is None else _kind_of(record.dual),

@@ -6,12 +6,10 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
-from numbers import Real
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from dualtune.errors import InputError
 from dualtune.families.protocol import Family, Hooks
 from dualtune.workers.outcome import Outcome, Status, outcome_of
 from dualtune.workers.pool import Pool, Resources
@@ -23,11 +21,6 @@ Runner = Callable[[Work, Family[Any], Sequence[Any]], Iterator[Batch]]
 # Each worker has an item waiting, or this much work if items are quick, so a commit stalls none.
 _SECONDS_AHEAD = 0.05
 _MOST_PER_WORKER = 64
-
-
-def check_time_limit(limit: float | None) -> None:
-    if limit is not None and not (isinstance(limit, Real) and limit > 0):
-        raise InputError(f"the time limit must be a positive number of seconds, not {limit!r}")
 
 
 @contextmanager

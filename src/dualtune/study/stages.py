@@ -1,7 +1,7 @@
 """The stages of a study's work: the pilot, the duals and the hold-out."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +12,8 @@ from dualtune.study.data import Record
 from dualtune.study.inputs import Entry
 from dualtune.study.runner import Batch, Runner, Work
 from dualtune.workers.outcome import Outcome, Status
+from dualtune.workers.pool import Progress
 
-# Called with the name of a stage, how much of it is done, and its size.
-Progress = Callable[[str, int, int], None]
 Trial = tuple[Any, Parameter]  # an instance, and the value to run it at
 
 

@@ -10,20 +10,21 @@ from pathlib import Path
 from typing import Any
 
 from dualtune.bounds.certificate import evidence
-from dualtune.checks import check_confidence
+from dualtune.checks import check_confidence, check_time_limit
 from dualtune.errors import InputError, UnsettledError
 from dualtune.families.protocol import Family, Hooks
+from dualtune.inputs import Inputs
 from dualtune.study.data import Record, StudyData
-from dualtune.study.inputs import Entry, Inputs, collect, shuffled
+from dualtune.study.inputs import Entry, collect, shuffled
 from dualtune.study.manifest import Manifest, Member, plain
 from dualtune.study.rebuild import family_of, with_settings
 from dualtune.study.result import Result, Study, data_of
 from dualtune.study.resume import continued
-from dualtune.study.runner import check_time_limit, open_runner
+from dualtune.study.runner import open_runner
 from dualtune.study.sample import check_range
-from dualtune.study.stages import Progress, Stages, pilot_size
+from dualtune.study.stages import Stages, pilot_size
 from dualtune.study.store import Contents, Writer, writing
-from dualtune.workers.pool import Resources
+from dualtune.workers.pool import Progress, Resources
 
 PAGE = "report.html"  # in a study's folder
 

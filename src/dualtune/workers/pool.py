@@ -27,6 +27,7 @@ _log = logging.getLogger(__name__)
 
 Job = Callable[[Any], Any]
 Prepare = Callable[[], object]
+Progress = Callable[[str, int, int], None]  # takes a stage's name, how much is done, and its size
 
 _SECONDS_ASLEEP = 0.5  # a waiting caller wakes for Ctrl-C, and for a cluster that has changed
 

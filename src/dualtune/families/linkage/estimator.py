@@ -64,6 +64,7 @@ class LinkageClustering(ClusterMixin, BaseEstimator):
         self.refine = refine
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Cluster the rows of `X`. Only a cost that needs true labels reads `y`."""
         check_whole(self.n_clusters, "n_clusters")
         settings = {each.name: getattr(self, each.name) for each in fields(Clusterer)}
         settings["metric"] = self.metric or "euclidean"
@@ -78,7 +79,7 @@ class LinkageClustering(ClusterMixin, BaseEstimator):
         return self
 
     def fit_predict(self, X: ArrayLike, y: ArrayLike | None = None) -> Any:
-        # scikit-learn's own drops `y`.
+        """Fit to `X` and `y`, and return the labels. The inherited method would drop `y`."""
         return self.fit(X, y).labels_
 
     def __sklearn_tags__(self) -> Any:

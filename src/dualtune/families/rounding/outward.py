@@ -9,6 +9,7 @@ from dualtune.families.protocol import Complexity
 from dualtune.families.rounding.program import Indices, Program
 from dualtune.families.rounding.scheme import Draw, Scheme, pieces_within, share_scale
 from dualtune.jit import cached_njit
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Floats, Interval, Parameter
 from dualtune.piecewise.steps import Steps
 
@@ -31,8 +32,8 @@ class Outward(Scheme):
             order = np.argsort(angles, kind="stable")
             states = _sweep(matrix.indptr, matrix.indices, matrix.data, signs, flipping[order])
             duals.append(Steps(*pieces_within(angles[order], states, interval)))
-        mean = Steps._total(duals)._affine(share_scale(program) / len(duals), 0.5)
-        return Steps(mean.breakpoints, np.clip(mean.values, 0, 1))._merged()
+        mean = ops.affine(ops.total(duals), share_scale(program) / len(duals), 0.5)
+        return ops.merged(Steps(mean.breakpoints, np.clip(mean.values, 0, 1)))
 
     def complexity(self, breakpoints: int) -> Complexity:
         return Complexity(log_pieces=math.log(breakpoints + 1))

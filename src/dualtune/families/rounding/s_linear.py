@@ -9,6 +9,7 @@ from dualtune.families.protocol import Complexity
 from dualtune.families.rounding.program import Indices, Program
 from dualtune.families.rounding.scheme import Draw, Scheme, pieces_within, share_scale
 from dualtune.jit import cached_njit
+from dualtune.piecewise import ops
 from dualtune.piecewise.dual import Floats, Interval, Parameter
 from dualtune.piecewise.quadratics import Quadratics
 
@@ -28,7 +29,7 @@ class SLinear(Scheme):
             order = np.argsort(np.abs(projections), kind="stable")
             states = _sweep(matrix.indptr, matrix.indices, matrix.data, projections, order)
             duals.append(Quadratics(*pieces_within(np.abs(projections[order]), states, interval)))
-        return Quadratics._total(duals)._affine(share_scale(program) / len(duals), 0.5)._merged()
+        return ops.merged(ops.affine(ops.total(duals), share_scale(program) / len(duals), 0.5))
 
     def complexity(self, breakpoints: int) -> Complexity:
         return Complexity(log_crossings=math.log(2 * (breakpoints + 1)))

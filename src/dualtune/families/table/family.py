@@ -96,7 +96,7 @@ class Table(Family[Measurements]):
 
     def solve(self, instance: Measurements, at: Parameter) -> Run:
         """Look up the value of `instance` at the parameter `at`."""
-        fitted = self._fitted([instance])
+        fitted: Table = self._fitted([instance])
         fitted._check_parameter(at)
         breakpoints, values = fitted._pieces(instance)
         piece = int((breakpoints[1:-1] <= at).sum())
@@ -107,7 +107,8 @@ class Table(Family[Measurements]):
 
     def dual(self, instance: Measurements) -> Dual:
         """The values of `instance` at every parameter."""
-        fitted = self if self.interval or self.configurations else self._fitted([instance])
+        known = self.interval or self.configurations
+        fitted: Table = self if known else self._fitted([instance])
         breakpoints, values = fitted._pieces(instance)
         if (unknown := np.isnan(values[:, 0])).any():
             if unknown.all() or self.value_range is None:
@@ -229,10 +230,11 @@ class Table(Family[Measurements]):
         names = [name for each in known or instances for name in each.configurations]
         if names and self.interval:
             raise InputError("--range is for step functions, not for a list of configurations")
-        if names:
-            fitted = replace(self, configurations=self.configurations or in_natural_order(names))
-        else:
-            fitted = replace(self, interval=self.interval or (min(ends), max(ends)))
+        fitted: Self = (
+            replace(self, configurations=self.configurations or in_natural_order(names))
+            if names
+            else replace(self, interval=self.interval or (min(ends), max(ends)))
+        )
         fitted._customary()
         for instance in instances:
             with suppress(UnsettledError):  # it failed

@@ -8,17 +8,12 @@ from dualtune.configuration.findings import Findings
 from dualtune.configuration.record import SEARCH, Measurement, Record
 from dualtune.configuration.summary import spelled
 from dualtune.report.configuration.figures import draw_noun
+from dualtune.report.templates import Listing
 from dualtune.text import confidence, listing, number, rounded_down, rounded_up
 from dualtune.workers.outcome import Status
 
 _MOST_ROWS, _MOST_TROUBLES = 200, 20
 _LONGEST_TEXT = 400
-
-
-class Table(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
-    total: int  # of rows, with those that are left out
 
 
 class Change(NamedTuple):
@@ -83,11 +78,11 @@ def changes(findings: Findings) -> list[Change]:
     return sorted(rows, key=lambda row: -sizes.get(row.name, -math.inf))
 
 
-def pairs(findings: Findings) -> Table:
+def pairs(findings: Findings) -> Listing:
     """The confirming runs, the worst for the choice first."""
     record, certificate = findings.record, findings.certificate
     if certificate is None or findings.look is None:
-        return Table([], [], 0)
+        return Listing([], [], 0)
     paired = record.baseline not in (None, findings.choice)
     losses = certificate.costs
     if paired and certificate.baseline_costs is not None:
@@ -99,10 +94,10 @@ def pairs(findings: Findings) -> Table:
         name = _short(pair.name) + (f", seed {seed}" if record.setup.over_seeds else "")
         rows.append([name, *[_outcome(pair.baseline)] * paired, _outcome(pair.choice)])
     ours = "baseline" if findings.choice == record.baseline else "new settings"
-    return Table([draw_noun(record), *["baseline"] * paired, ours], rows, len(order))
+    return Listing([draw_noun(record), *["baseline"] * paired, ours], rows, len(order))
 
 
-def disqualified(record: Record) -> Table:
+def disqualified(record: Record) -> Listing:
     wrong = [*(each for look in record.looks for each in look.contradictions), *record.disqualified]
     rows = [
         [
@@ -114,10 +109,10 @@ def disqualified(record: Record) -> Table:
         for each in wrong[:_MOST_TROUBLES]
     ]
     header = ["settings", record.setup.terms.instance, "their answer", "the baseline's answer"]
-    return Table(header, rows, len(wrong))
+    return Listing(header, rows, len(wrong))
 
 
-def failures(record: Record) -> Table:
+def failures(record: Record) -> Listing:
     """A row for each cause: those of confirming runs first, and then the commonest."""
     groups: dict[tuple[bool, str], list[Measurement]] = defaultdict(list)
     for run in record.measurements:
@@ -134,7 +129,7 @@ def failures(record: Record) -> Table:
         ]
         for (searching, cause), runs in ranked[:_MOST_TROUBLES]
     ]
-    return Table(["cause", "runs", "first on", "with"], rows, len(ranked))
+    return Listing(["cause", "runs", "first on", "with"], rows, len(ranked))
 
 
 def setup(record: Record) -> dict[str, str]:

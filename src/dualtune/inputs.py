@@ -1,0 +1,56 @@
+"""The list of inputs that a user gives, and the identical instances among them."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
+
+from dualtune.errors import InputError
+from dualtune.text import counted, listing
+
+Inputs = Iterable[Any] | str | os.PathLike[str]
+
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def fingerprint(self) -> str: ...
+
+
+Item = TypeVar("Item", bound=Named)
+
+
+def is_path(item: object) -> bool:
+    return isinstance(item, str | os.PathLike)
+
+
+def listed(inputs: Inputs) -> list[Any]:
+    if is_path(inputs):
+        return [inputs]
+    keyed = isinstance(inputs, Mapping) or hasattr(inputs, "columns")  # keys would pass for paths
+    if keyed or not isinstance(inputs, Iterable):
+        raise InputError(
+            f"the input must be a list of files or instances, not a {type(inputs).__name__}"
+        )
+    return list(inputs)
+
+
+def grouped(items: Sequence[Item], duplicates: str | None) -> tuple[list[list[Item]], list[str]]:
+    """The instances in groups of identical ones, and a sentence on those that repeat."""
+    if duplicates not in (None, "keep", "drop"):
+        raise InputError(f"duplicates must be keep or drop, not {duplicates!r}")
+    by_content = defaultdict(list)
+    for item in items:
+        by_content[item.fingerprint].append(item)
+    groups = list(by_content.values())
+    twins = listing([" = ".join(each.name for each in one[:4]) for one in groups if one[1:]], 3)
+    if not twins:
+        return groups, []
+    if duplicates is None:
+        raise InputError(
+            f"identical instances: {twins}. Give --duplicates drop if they are copies, or "
+            "--duplicates keep if they are independent draws that happen to agree"
+        )
+    fate = "Kept as independent draws" if duplicates == "keep" else "Dropped as copies"
+    return groups, [f"{fate}: {counted(len(items) - len(groups), 'repeated instance')} ({twins})."]
