@@ -11,10 +11,11 @@ from scipy.spatial.distance import cdist
 
 from dualtune import InputError, Linkage, check_family
 from dualtune.families.linkage.costs import PRUNINGS
-from dualtune.families.linkage.points import NOISE, PointSet
+from dualtune.families.linkage.points import PointSet
 from dualtune.families.linkage.pruner import Pruner
 from dualtune.families.linkage.rules import LINEAR
 from dualtune.families.linkage.trees import trees
+from dualtune.formats.labels import NOISE
 
 every_cost = pytest.mark.parametrize("cost", PRUNINGS)
 
