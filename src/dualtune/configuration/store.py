@@ -1,4 +1,4 @@
-"""A record on disk, in format 2 of docs/studies.md, and when a run may go on from it."""
+"""A record on disk, in format 2 of docs/study-format.md, and when a run may go on from it."""
 
 import json
 import os
