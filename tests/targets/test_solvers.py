@@ -12,9 +12,9 @@ import pytest
 
 from dualtune import InputError
 from dualtune.formats.lp_writer import lp_text
-from dualtune.targets.cpu_limit import CpuLimit
 from dualtune.targets.generators import Facility, SetCover
 from dualtune.targets.registry import target_class
+from dualtune.targets.solver_timer import SolverTimer
 from dualtune.workers.outcome import Status
 
 WEIGHTS = np.random.default_rng(0).integers(10, 100, (3, 12))
@@ -163,7 +163,7 @@ def test_a_run_stops_near_its_limit_and_never_before(solver, hard):
 
 
 def test_a_solve_that_the_wall_clock_ends_early_is_repeated(solver, hard, monkeypatch):
-    monkeypatch.setattr(CpuLimit, "wall_seconds", lambda _, limit, attempt: 60 * attempt + 0.001)
+    monkeypatch.setattr(SolverTimer, "wall_seconds", lambda _, limit, attempt: 60 * attempt + 0.001)
     target = make(solver)
     run = target.run(target.baseline, hard, 0, 0.1)
     assert run.status is Status.TIMED_OUT
@@ -171,7 +171,7 @@ def test_a_solve_that_the_wall_clock_ends_early_is_repeated(solver, hard, monkey
 
 
 def test_waiting_does_not_count_towards_the_limit():
-    clock, interrupts = CpuLimit(), []
+    clock, interrupts = SolverTimer(), []
     with clock.timing(0.1, lambda: interrupts.append(1)):
         time.sleep(0.25)
     assert not interrupts

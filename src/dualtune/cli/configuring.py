@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dualtune.cli.output import show
-from dualtune.cli.parsing import Parser, add_options, build
+from dualtune.cli.parsing import Parser, add_options, add_running, build
 from dualtune.configuration.job import Request, job_of
 from dualtune.configuration.pipeline import PAGE, complete
 from dualtune.configuration.result import Configured, as_json, findings_of
@@ -26,10 +26,8 @@ _WORTH_KEEPING = 300  # seconds of budget
 def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
     add("target", metavar="TARGET", help=f"one of {', '.join(TARGETS)}, or your own module:object")
-    add("inputs", metavar="INPUT", nargs="+", help="files or folders")
     add("--budget", metavar="TIME", help="for the whole command, such as 90, 45s, 10m or 2h")
     add("--runs", type=int, metavar="N", help="a number of runs, in place of --budget")
-    add("--out", type=Path, metavar="DIR", help="keep the result here; the same command resumes")
     add("--space", type=Path, metavar="FILE", help="the parameters and their values")
     add("--baseline", type=Path, metavar="FILE", help="the settings in use today")
     add("--time-limit", type=float, metavar="SECONDS", help="for each run")
@@ -40,10 +38,7 @@ def add_arguments(parser: Parser) -> None:
         metavar=("LO", "HI"),
         help="the least and the greatest cost, where it is not a time",
     )
-    add("--delta", type=float, default=0.01, help="chance that a bound is wrong (default: 0.01)")
-    add("--jobs", type=int, metavar="N", help="workers (default: all cores)")
-    add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
-    add("--duplicates", choices=["keep", "drop"], help="what to do with identical instances")
+    add_running(parser)
 
 
 def run(parser: Parser, words: list[str]) -> None:

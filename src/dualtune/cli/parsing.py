@@ -86,6 +86,17 @@ def add_study(parser: Parser) -> None:
     parser.add_argument("study", type=Path, metavar="DIR", help="a study, as `--out` writes it")
 
 
+def add_running(parser: Parser) -> None:
+    """The flags that `tune`, `configure` and `compare` share."""
+    add = parser.add_argument
+    add("inputs", metavar="INPUT", nargs="+", help="files or folders")
+    add("--out", type=Path, metavar="DIR", help="keep the study here; the same command resumes it")
+    add("--delta", type=float, default=0.01, help="chance that a bound is wrong (default: 0.01)")
+    add("--jobs", type=int, metavar="N", help="workers (default: all cores)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
+    add("--duplicates", choices=["keep", "drop"], help="what to do with identical instances")
+
+
 def beside_study(study: Path, name: str) -> Path:
     """A file in the study's folder. The study may have been named by its database."""
     return (study.parent if study.is_file() else study) / name

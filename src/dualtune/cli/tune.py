@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from dualtune.cli.output import show
-from dualtune.cli.parsing import Parser, add_family, parse_with_family
+from dualtune.cli.parsing import Parser, add_family, add_running, parse_with_family
 from dualtune.report.progress import progress_bar
 from dualtune.study.result import Result, as_json
 from dualtune.study.tune import PAGE, settings_files, tune
@@ -13,24 +13,13 @@ from dualtune.text import printable
 
 def run(parser: Parser, words: list[str]) -> None:
     add_family(parser)
-    parser.add_argument("inputs", metavar="INPUT", nargs="+", help="files or folders")
-    parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="keep the study here; the same command resumes it"
-    )
-    parser.add_argument(
-        "--delta", type=float, default=0.01, help="chance that a bound is wrong (default: 0.01)"
-    )
-    parser.add_argument("--jobs", type=int, metavar="N", help="workers (default: all cores)")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
+    add_running(parser)
     parser.add_argument(
         "--time-limit",
         type=float,
         default=math.inf,  # unlike None, it puts even one job in a worker that Ctrl-C can stop
         metavar="SECONDS",
         help="for each instance (default: none)",
-    )
-    parser.add_argument(
-        "--duplicates", choices=["keep", "drop"], help="what to do with identical instances"
     )
     arguments, family = parse_with_family(parser, words)
     with progress_bar() as progress:

@@ -11,9 +11,9 @@ from dualtune.families.branching.solvers import PACKAGES
 from dualtune.families.protocol import Hooks
 from dualtune.space.parameters import Choice, Configuration, Range
 from dualtune.space.space import Space
+from dualtune.targets.alarm import OutOfTime, stopped_after
 from dualtune.targets.family import FamilyTarget, number_within
 from dualtune.targets.protocol import Run, Terms
-from dualtune.targets.time_limit import OutOfTime, stopped_after
 from dualtune.workers.outcome import Status
 
 # Achterberg's score is itself a mix of the largest and the smallest, so other pairs add nothing.

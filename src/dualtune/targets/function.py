@@ -21,9 +21,9 @@ from dualtune.options import check_choices, option
 from dualtune.piecewise.dual import checked_interval
 from dualtune.space.loading import as_space
 from dualtune.space.parameters import Configuration, Value
+from dualtune.targets.alarm import OutOfTime, stopped_after
 from dualtune.targets.answers import answer_of, same_answer
 from dualtune.targets.protocol import Instance, Run, Target, Terms, read_settings
-from dualtune.targets.time_limit import OutOfTime, stopped_after
 from dualtune.workers.outcome import Status
 
 _SHARED_GENERATOR = (

@@ -19,11 +19,11 @@ from dualtune.formats.solver_settings import read_settings
 from dualtune.space.loading import as_space
 from dualtune.space.parameters import Configuration, Value
 from dualtune.targets import solver_answer
-from dualtune.targets.cpu_limit import CpuLimit
 from dualtune.targets.protocol import Instance, Run, Target, Terms
 from dualtune.targets.solver_advice import Advice
 from dualtune.targets.solver_answer import SOLVED, STOPPED, Accuracy, Ending
 from dualtune.targets.solver_options import SolverOptions
+from dualtune.targets.solver_timer import SolverTimer
 from dualtune.text import listing
 from dualtune.workers.outcome import Status
 
@@ -88,7 +88,7 @@ class SolverTarget(Target):
         )
         self.notes: list[str] = []
         self._note_rules(list(self.space.parameters), "The space varies")
-        self._clock = CpuLimit()
+        self._clock = SolverTimer()
 
     @classmethod
     @cache

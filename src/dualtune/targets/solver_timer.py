@@ -12,7 +12,7 @@ _MARGIN = 1.25
 _MEASURABLE = 0.02  # CPU seconds; a shorter solve says little about the load
 
 
-class CpuLimit:
+class SolverTimer:
     """Times the solves of one process, and interrupts them at a limit.
 
     A solver may not heed an interrupt inside a long step, such as a heuristic's own search. So it
