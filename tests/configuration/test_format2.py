@@ -17,7 +17,7 @@ def kept(tmp_path):
 def test_a_study_with_two_looks_and_a_disqualified_configuration_opens(kept, cli):
     result = load(kept / "finished")
     assert (result.verdict, result.runs, result.instances) == ("switch", 120, 20)
-    assert result.configuration == {"rule": "quick", "depth": 2}
+    assert result.configuration == {"rule": "quick", "depth": 1}
     assert result.against.speedup == pytest.approx(4, rel=0.1)
     assert "look 2" in result.summary() and "Disqualified" in result.summary()
     assert cli.json("export", kept / "finished")["rows"] == 120

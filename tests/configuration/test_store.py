@@ -33,6 +33,15 @@ def test_a_larger_budget_goes_on_as_a_new_look(inline, tmp_path):
     assert "This is look 2" in after.summary()
 
 
+@pytest.mark.parametrize(("name", "sizes"), [("runs", (150, 160, 240)), ("budget", (90, 95, 160))])
+def test_a_new_look_never_has_fewer_pairs(inline, tmp_path, name, sizes):
+    first, same, later = [
+        configure(MadeUp(), range(80), out=tmp_path, **{name: size}) for size in sizes
+    ]
+    assert same.against == first.against and "grown too little" in same.notes[-1]
+    assert later.runs > first.runs and later.instances >= first.instances
+
+
 def test_stopping_while_confirming_proves_nothing_and_keeps_the_same_pairs(inline, tmp_path):
     def cost(*run):
         if len(target.calls) == 140:

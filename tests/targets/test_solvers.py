@@ -78,7 +78,7 @@ def hard(tmp_path):
 
 def test_every_start_finds_the_optimum_of_brute_force(solver, easy):
     target = pickle.loads(pickle.dumps(make(solver)))
-    target.instances([easy], [])
+    target.suit(target.instances([easy], []))
     assert 6 <= len(target.starts) <= 15
     runs = [target.run(target.settings(each), easy, 1, 60) for each in [{}, *target.starts]]
     assert [run.answer["optimum"] for run in runs] == pytest.approx([best_profit()] * len(runs))
@@ -100,8 +100,8 @@ def test_the_built_in_space_holds_no_gap_tolerance_or_limit(solver):
 def test_lps_get_starts_and_weights_of_their_own(solver, easy, tmp_path):
     for_mips, for_lps = make(solver), make(solver)
     relaxed = written(tmp_path / "relaxed.lp", knapsack_text(integer=False))
-    for_mips.instances([easy], [])
-    for_lps.instances([relaxed], [])
+    for_mips.suit(for_mips.instances([easy], []))
+    for_lps.suit(for_lps.instances([relaxed], []))
     assert for_mips.starts != for_lps.starts
     assert for_mips.space.fingerprint() == for_lps.space.fingerprint()
     runs = [for_lps.run(for_lps.settings(each), relaxed, 0, 60) for each in for_lps.starts]

@@ -57,8 +57,17 @@ class Budget:
         self.started = time.monotonic() - record.seconds
         self.charge(sum(each.seconds for each in record.measurements))
 
-    def exceeds(self, look: Look, runs: int) -> bool:
-        """Whether it allows more than the look's budget did, which made so many runs."""
-        if self.seconds is not None:
-            return self.seconds > max(look.seconds or 0, 1.1 * self.spent())
-        return self.runs is not None and self.runs > max(look.runs or 0, runs)
+    def surplus(self, record: Record) -> float:
+        """What it adds to the last look's budget, as a multiple of what confirming took then."""
+        look, runs = record.looks[-1], record.runs_of(len(record.looks))
+        if self.seconds is None:
+            more = (self.runs or 0) - max(look.runs or 0, len(record.measurements))
+            return more / max(len(runs), 1)
+        took = record.seconds - look.search_seconds
+        took = took if self.reported is None else sum(each.seconds for each in runs)
+        return (self.seconds - max(look.seconds or 0, self.spent())) / max(took, 1e-3)
+
+    def begin_after(self, look: Look) -> None:
+        """The next look's time must not depend on how long this one's held-out runs took."""
+        if self.reported is None and look.seconds:
+            self.started = time.monotonic() - look.seconds

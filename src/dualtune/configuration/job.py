@@ -78,6 +78,8 @@ def job_of(request: Request, started: float) -> Job:
     _check_folder(folder, target.settings_file)
     instances, test, remarks = _sample(target, request, scenario, folder)
     divided = split(instances, test, int(request.seed), search=searches)
+    if searches:
+        target.suit(divided.instances[: len(divided.instances) - divided.held_out])
     limit = limit or (scenario and scenario.time_limit) or target.time_limit
     if limit and scenario and scenario.time_limit and terms.timed:
         limit = min(limit, scenario.time_limit)  # no run goes on past the scenario's bound

@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 from dualtune.configuration import store
+from dualtune.configuration.budget import Budget
 from dualtune.configuration.confirming import confirm, run_pairs
 from dualtune.configuration.findings import Findings
 from dualtune.configuration.job import Job
@@ -22,6 +23,7 @@ from dualtune.workers.pool import Progress
 
 PAGE = "report.html"
 _PILOT_PAIRS = 3
+_ANOTHER_LOOK = 1.25
 
 
 def complete(job: Job, progress: Progress | None, confirming: bool = True) -> Configured:
@@ -31,7 +33,7 @@ def complete(job: Job, progress: Progress | None, confirming: bool = True) -> Co
         if record.measurements:
             budget.resume(record)
         if not record.searching:
-            record.searching = budget.exceeds(record.looks[-1], len(record.measurements))
+            _consider_another_look(record, budget)
         if record.confirmed is None:
             record.output = {}
             kept.save()
@@ -49,6 +51,17 @@ def complete(job: Job, progress: Progress | None, confirming: bool = True) -> Co
         _write_settings(job.target, record, job.folder)
         kept.save()
         return result_of(record)
+
+
+def _consider_another_look(record: Record, budget: Budget) -> None:
+    """A new look replaces the last, so it must be able to afford at least as many pairs."""
+    look, setup, surplus = record.looks[-1], record.setup, budget.surplus(record)
+    whole = setup.given is not None and not setup.over_seeds and len(look.draws) == setup.held_out
+    if surplus > _ANOTHER_LOOK and not whole:
+        record.searching = True
+        budget.begin_after(look)
+    elif surplus > 0 and look.finished and not whole:
+        record.remarks.append("The budget has grown too little to confirm again, so nothing ran.")
 
 
 def _run(job: Job, kept: store.Store, progress: Progress | None, confirming: bool) -> None:

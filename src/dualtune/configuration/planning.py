@@ -22,20 +22,21 @@ class Plan:
     setup: Setup
     budget: Budget
     jobs: int
+    earlier_pairs: int = 0  # of the last look, which the next should not fall short of
 
     @property
     def most_pairs(self) -> int:
         return MOST_PAIRS if self.setup.over_seeds else self.setup.held_out
 
     def pairs_by_runs(self, runs: int) -> int:
-        return min(self.most_pairs, max(runs // 6, min(USUAL_PAIRS, runs // 4)))
+        return min(self.most_pairs, max(runs // 6, min(USUAL_PAIRS, runs // 4), self.earlier_pairs))
 
     def confirming_seconds(self, pair_seconds: float, seconds: float) -> float:
         """The part of so many seconds to keep for confirming."""
         each = self._each(pair_seconds)
         return max(
             min(share * seconds, min(pairs, self.most_pairs) * each + pair_seconds)
-            for share, pairs in _SHARES.items()
+            for share, pairs in [*_SHARES.items(), (0.95, self.earlier_pairs)]
         )
 
     def pairs_by_time(self, pair_seconds: float) -> int:

@@ -116,7 +116,8 @@ class Searching:
 
     @property
     def _plan(self) -> Plan:
-        return Plan(self._setup, self._runner.budget, self._runner.jobs)
+        earlier = len(self._record.looks[-1].draws) if self._record.looks else 0
+        return Plan(self._setup, self._runner.budget, self._runner.jobs, earlier)
 
     def _deadline(self) -> float:
         seconds = self._runner.budget.seconds

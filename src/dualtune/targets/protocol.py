@@ -111,13 +111,13 @@ class Target(ABC):
         return None
 
     def instances(self, files: Sequence[Path], objects: Sequence[Any]) -> list[Instance]:
-        """The sample that these files, and these instances in memory, stand for.
-
-        It may suit `starts` and the weights in `space` to them, so read those afterwards.
-        """
+        """The sample that these files, and these instances in memory, stand for."""
         if objects:
             raise InputError(f"{self.name} takes files, not a {type(objects[0]).__name__}")
         return [Instance(str(path), file_fingerprint(path), path.absolute()) for path in files]
+
+    def suit(self, instances: Sequence[Instance]) -> None:  # noqa: B027
+        """Adjust `starts` and the weights in `space` to the instances that the search will run."""
 
     def agree(self, answer: Any, other: Any) -> bool:
         """Whether both can be right for one instance. Neither is None."""

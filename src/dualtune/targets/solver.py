@@ -139,7 +139,7 @@ class SolverTarget(Target):
         return {"solver": self.title, "version": self._version()}
 
     def instances(self, files: Sequence[Path], objects: Sequence[Any]) -> list[Instance]:
-        """Reads as many models as it can in a moment, and suits the search to LPs or MIPs."""
+        """Reads as many models as it can in a moment, so that a bad one is refused early."""
         instances = super().instances(files, objects)
         for path in files:
             if format_suffix(path) not in self.suffixes:
@@ -151,13 +151,17 @@ class SolverTarget(Target):
             late = index >= _KIND_SAMPLE and time.perf_counter() > deadline
             if late or size > _CHECKED_BYTES:
                 break
-            integer = self._check(path)
-            if index < _KIND_SAMPLE:  # a fixed number, so that the search repeats exactly
-                self._kinds.add(integer)
+            self._check(path)
+        return instances
+
+    def suit(self, instances: Sequence[Instance]) -> None:
+        """LPs and MIPs have different weights and starts."""
+        paths = sorted((each.content for each in instances), key=lambda path: path.stat().st_size)
+        small = [path for path in paths[:_KIND_SAMPLE] if path.stat().st_size <= _CHECKED_BYTES]
+        self._kinds = set(map(self._check, small))
         if self._built_in:
             self.space = self.advice.space(self.known(), self.own, self._kinds)
         self.starts = self.advice.starts(self.space, self.baseline, self._kinds)
-        return instances
 
     def settings(self, given: Path | Mapping[str, Value]) -> Configuration:
         """A mapping changes the baseline. A file replaces it, but for its gaps and limits."""
