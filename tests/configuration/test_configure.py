@@ -2,9 +2,10 @@
 
 import json
 import math
+from dataclasses import replace
 
 import pytest
-from made_up import BASELINE, MadeUp, four_times_faster, noise
+from made_up import BASELINE, InlinePool, MadeUp, four_times_faster, noise
 
 from dualtune import InputError, compare, configure
 from dualtune.configuration.result import as_json
@@ -190,6 +191,29 @@ def test_bad_input_is_refused_as_soon_as_it_is_known(cost, arguments, cause, mos
     with pytest.raises(InputError, match=cause):
         configure(target, range(40), **{"budget": 60} | arguments)
     assert len(target.calls) <= most_runs
+
+
+def test_a_time_limit_that_every_run_reaches_is_named_as_the_cause():
+    result = compare(MadeUp(), range(12), {"rule": "quick"}, time_limit=0.001)
+    assert "Give a larger --time-limit" in result.summary()
+
+
+def test_without_a_file_the_summary_lists_every_change():
+    space = {f"p{k}": [0, 1] for k in range(25)}
+    target = MadeUp(lambda *_: 1.0, space, dict.fromkeys(space, 0))
+    assert compare(target, range(12), dict.fromkeys(space, 1)).summary().count(" = 1\n") == 25
+
+
+def test_a_run_that_hangs_does_not_lengthen_the_limit(monkeypatch):
+    finish = InlinePool.next_finished
+
+    def slowly(pool, timeout=None):
+        ticket, outcome = finish(pool)
+        return ticket, outcome if outcome.value.cost else replace(outcome, wall_seconds=50)
+
+    monkeypatch.setattr(InlinePool, "next_finished", slowly)
+    target = MadeUp(lambda c, x, seed: 1 if x % 4 else Run(Status.TIMED_OUT), timed=False)
+    assert configure(target, range(40), runs=200).time_limit == 10
 
 
 def test_identical_instances_need_a_decision():

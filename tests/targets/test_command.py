@@ -210,6 +210,11 @@ def test_bad_options_are_refused_before_any_run(options, cause):
         as_target(Command(**{"run": "true {options} {instance}", **options}), SPACE)
 
 
+def test_settings_by_name_need_a_space():
+    with pytest.raises(InputError, match="need a space"):
+        as_target(Command("true {options} {instance}")).settings({"phase": 0})
+
+
 def test_a_changed_script_changes_the_identity(tmp_path):
     command = Command(f"sh {script(tmp_path / 'solver', 'exit 0')} {{options}} {{instance}}")
     before = as_target(command, SPACE).identity()

@@ -70,5 +70,6 @@ def time_limit(setup: Setup, runs: list[Measurement], expected: list[float]) -> 
         longest = max([*expected, *(each.cost or each.seconds for each in runs)])
         limit = max(_TIME_LIMIT * longest, 0.05)
     else:
-        limit = max(_PATIENCE * max(each.seconds for each in runs), _LEAST_PATIENCE)
+        ended = [each.seconds for each in runs if each.cost is not None]  # a hang sets no limit
+        limit = max(_PATIENCE * max(ended, default=0), _LEAST_PATIENCE)
     return float(rounded_up(limit, 2).replace(",", ""))

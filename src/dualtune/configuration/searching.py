@@ -208,10 +208,15 @@ class Searching:
             first = (failed or runs)[0]
             name = self._setup.instances[first.instance].name
             raise InputError(f"{who} failed in {counted(len(runs), 'run')}; {name}: {first.cause}")
-        longest = f"over {number(self._longest(), 2)} s" if runs else "all of it to start"
+        if not runs:
+            raise InputError(
+                "the budget is too small: it ended before the first run did. Starting the workers "
+                "takes some seconds, and more if they must compile. Give a larger --budget"
+            )
         raise InputError(
-            f"the budget is too small: {who} needs {longest}, and a proof takes some dozens of "
-            "runs. Give a larger --budget, more --jobs or easier instances"
+            f"the budget is too small: {who} needs over {number(self._longest(), 2)} s, and a "
+            "proof takes some dozens of runs. Give a larger --budget, more --jobs or easier "
+            "instances"
         )
 
     def _stage(self) -> str:

@@ -46,12 +46,9 @@ def settings(findings: Findings) -> list[str]:
     changes, output = findings.changes, findings.record.output
     if not changes:
         return []
-    lines = [
-        printable(f"  {name} = {spelled(value)}")
-        for name, value in list(changes.items())[:_CHANGES_SHOWN]
-    ]
-    if len(changes) > _CHANGES_SHOWN:
-        lines.append(f"  and {len(changes) - _CHANGES_SHOWN:,} more")
+    lines = [printable(f"  {name} = {spelled(value)}") for name, value in changes.items()]
+    if len(changes) > _CHANGES_SHOWN and output.get("path"):  # with no file, this is the only copy
+        lines[_CHANGES_SHOWN:] = [f"  and {len(changes) - _CHANGES_SHOWN:,} more"]
     proven = findings.certificate is not None and findings.certificate.verdict != "keep"
     which = "The settings" if proven else "The unproven settings"
     if not output.get("path"):
@@ -217,6 +214,9 @@ def _why_not(findings: Findings, certificate: Certificate) -> str:
     record, size = findings.record, len(certificate.pairs)
     if any(None in (pair.choice, pair.baseline) for pair in certificate.pairs):
         return "These figures count the pairs that did not run as losses. Give a larger budget."
+    runs = [run for pair in certificate.pairs for run in (pair.choice, pair.baseline) if run]
+    if all(run.status is Status.TIMED_OUT for run in runs):
+        return "Every run reached the time limit, so none could win. Give a larger --time-limit."
     if _gains(findings, certificate).sum() <= 0:
         return "The sample shows no gain in the mean, so more runs are unlikely to prove one."
     if paired.wins_at_least(certificate.wins, certificate.losses, certificate.level) > 0.5:

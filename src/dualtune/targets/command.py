@@ -187,6 +187,8 @@ class CommandTarget(Target):
         """A file holds all the options of a run, and a mapping changes the baseline's."""
         if isinstance(given, Mapping):
             others = {name: value for name, value in given.items() if name == OTHER_OPTIONS}
+            if self.needs_space and len(others) < len(given):
+                raise InputError("settings in a dict need a space; or give the options in a file")
             return super().settings({k: v for k, v in given.items() if k not in others}) | others
         lines = read_text(given, MOST_BYTES).split("\n")
         with naming(given):
