@@ -198,6 +198,10 @@ def test_a_time_limit_that_every_run_reaches_is_named_as_the_cause():
     assert "Give a larger --time-limit" in result.summary()
 
 
+def test_a_search_of_a_few_runs_says_that_it_was_short():
+    assert "So short a search" in configure(MadeUp(lambda *_: 1.0), range(40), runs=4).summary()
+
+
 def test_without_a_file_the_summary_lists_every_change():
     space = {f"p{k}": [0, 1] for k in range(25)}
     target = MadeUp(lambda *_: 1.0, space, dict.fromkeys(space, 0))

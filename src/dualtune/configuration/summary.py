@@ -14,6 +14,7 @@ from dualtune.text import confidence, counted, listing, number, printable, round
 from dualtune.workers.outcome import Status
 
 _CHANGES_SHOWN = 20
+_SHORT_SEARCH = 20  # runs
 _FAILED = (Status.FAILED, Status.CRASHED)
 
 
@@ -30,7 +31,9 @@ def answer(findings: Findings) -> list[str]:
         searched = counted(len(record.runs_of(SEARCH)), "run")
         if record.setup.given is not None:
             return ["Keep the baseline. These settings are the same as the baseline's."]
-        return [f"Keep the baseline. In {searched}, the search found nothing better."]
+        few = len(record.runs_of(SEARCH)) < _SHORT_SEARCH
+        advice = ["So short a search says little. Give a larger budget."] if few else []
+        return [f"Keep the baseline. In {searched}, the search found nothing better.", *advice]
     sample = _on_the_sample(findings, certificate, certificate.against)
     if certificate.verdict == "keep":
         return ["Keep the baseline. No gain is proven.", sample, _why_not(findings, certificate)]
