@@ -103,7 +103,7 @@ def test_the_likelihoods_gradient_matches_finite_differences():
         covariance = model._kernel(features, features)[0] + model.noise**2 * seen.covariance
         covariance += (np.exp(logs[-2]) + 1e-6) * np.eye(8)
         residuals = seen.freedom * np.log(model.noise) + seen.squares / model.noise**2 / 2
-        widths = np.array([1.5 + (8 / 500) ** 0.5] * 2 + [1.5, 1.5, 1.5, 0.75, 1.5])
+        widths = np.array([0.7 + 8 / 160] * 2 + [1.5, 1.5, 1.5, 0.75, 1.5])
         prior = (((logs - model._prior) / widths) ** 2).sum() / 2
         return multivariate_normal.logpdf(seen.scores, cov=covariance) - residuals - prior
 

@@ -42,6 +42,11 @@ class Budget:
             check_whole(self.runs, "runs", least=2)
             self.runs = int(self.runs)
 
+    @property
+    def closing_seconds(self) -> float:
+        """What it takes to write the result and to exit."""
+        return min(0.9, (self.seconds or 0) / 8) if self.reported is None else 0
+
     def elapsed(self) -> float:
         return time.monotonic() - self.started
 

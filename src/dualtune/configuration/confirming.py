@@ -12,7 +12,7 @@ from dualtune.targets.protocol import Target
 from dualtune.text import counted
 from dualtune.workers.outcome import Status
 
-_OVERTIME = 1.06  # the share of the budget at which the last runs are given up
+_OVERTIME = 1.08  # the share of the budget at which the last runs are given up
 _SECONDS_BETWEEN_REPORTS = 0.25
 _TRIES = 3
 
@@ -52,7 +52,7 @@ def run_pairs(
     done = {(each.draw, each.configuration) for each in record.runs_of(look)}
     pair = list(dict.fromkeys(filter(None, [choice, record.baseline])))
     waiting = deque(enumerate(draws))
-    deadline = share * (budget.seconds or math.inf)
+    deadline = share * (budget.seconds or math.inf) - budget.closing_seconds
     ended, baseline_runs = len(done), []
     while (waiting or runner.running) and budget.spent() < deadline:
         while waiting and runner.running <= len(pair) * (runner.jobs - 1):

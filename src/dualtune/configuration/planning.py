@@ -41,7 +41,7 @@ class Plan:
 
     def pairs_by_time(self, pair_seconds: float) -> int:
         assert self.budget.seconds
-        left = self.budget.seconds - self.budget.spent()
+        left = self.budget.seconds - self.budget.spent() - self.budget.closing_seconds
         return max(0, min(self.most_pairs, int(left / self._each(pair_seconds))))
 
     def longest_baseline(self) -> float:

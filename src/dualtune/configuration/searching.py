@@ -125,6 +125,7 @@ class Searching:
             return seconds or math.inf
         earlier = self._record.looks[-1].seconds or 0 if self._record.looks else 0
         pair = self.pair_seconds(self._search.leader()[0])
+        seconds -= self._runner.budget.closing_seconds
         return seconds - self._plan.confirming_seconds(pair, seconds - earlier)
 
     def _progress(self) -> float:

@@ -66,4 +66,4 @@ class Duel:
         size, error, pairs = lead(history, self.full, self.core, self.draws, unit)
         if pairs < min(_FEWEST_PAIRS, history.most_draws):
             return self.full
-        return self.full if size > max(min(2.3 * error, self.minor), penalty) else self.core
+        return self.full if size > max(min(2 * error, self.minor), penalty) else self.core

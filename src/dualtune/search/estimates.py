@@ -65,8 +65,7 @@ class Estimates:
         return [
             number
             for number in self.numbers[order].tolist()
-            if number not in history.disqualified
-            and not all(map(math.isnan, history.costs[number].values()))
+            if number in history.finished and number not in history.disqualified
         ]
 
     def points_of(self, numbers: list[int]) -> Floats:

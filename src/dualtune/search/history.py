@@ -29,6 +29,7 @@ class History:
         self.costs: list[dict[int, float]] = []  # of each configuration, by draw
         self.started: list[set[int]] = []  # its draws, with those still running
         self.disqualified: set[int] = set()
+        self.finished: set[int] = set()  # those of which a run has
         self.solved: dict[int, float] = {}  # the least cost of each draw on which a run finished
         self.draws = 0
         self._numbers: dict[frozenset[Any], int] = {}
@@ -58,6 +59,7 @@ class History:
         self.costs[number][draw] = cost
         self._table.extend((number, draw, cost, capped))
         if not capped and not math.isnan(cost):
+            self.finished.add(number)
             self.solved[draw] = min(cost, self.solved.get(draw, cost))
 
     def runs(self, numbers: Indices) -> Runs:

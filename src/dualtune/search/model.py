@@ -55,7 +55,7 @@ class Model:
     def __init__(self, encoding: Encoding) -> None:
         self._encoding = encoding
         weights, size = encoding.weights, encoding.size
-        variances = [0.5 / (size + 5), 0.3, 1 / (size + 2), 0.001, 0.05]  # _ADDITIVE to _NOISE
+        variances = [1.2 / (size + 5), 0.3, 1 / (size + 2), 0.001, 0.05]  # _ADDITIVE to _NOISE
         self._prior = np.log([*weights / weights.mean(), *variances])
         self._logs = self._prior.copy()
         self._momentum = np.zeros_like(self._prior)
@@ -146,7 +146,7 @@ class Model:
         gradient[_NOISE] = noise * np.vdot(pull, seen.covariance)
         gradient[_NOISE] += (seen.squares / noise - seen.freedom) / 2
         widths = np.full(len(gradient), _PRIOR_WIDTH)
-        widths[: encoding.size] += np.sqrt(len(effects) / 500)  # with more data, more may differ
+        widths[: encoding.size] = 0.7 + len(effects) / 160  # with more data, they may differ more
         widths[_OWN] /= 2  # a large one would take luck for merit
         return gradient - (self._logs - self._prior) / widths**2
 

@@ -44,7 +44,7 @@ class Proposals:
         for combined, losses in zip(points, scores[:, 1:] - scores[:, :1], strict=True):
             order = np.argsort(losses)[: (losses < 0).sum()]
             order = order[np.sort(np.unique(columns[order], return_index=True)[1])]
-            order = order[: 1 + int(len(order) * self._rng.uniform(0.2, 1))]
+            order = order[: 1 + int(len(order) * self._rng.uniform(0.6, 1))]
             combined[columns[order]] = positions[order]
         return points
 

@@ -274,8 +274,7 @@ class Search:
         """Settle on a favourite, find its core, and measure what each change is worth."""
         history, proposals, full = self._history, self._proposals, self._favourite()
         gain, point = max(self._gain(full) or 0, 0), self._estimates.points_of([full])[0]
-        minor = max(0.1 * gain, 0 if self._timed else 0.05 * math.sinh(gain))
-        minor *= min(1, len(history) / _FEW_RUNS) ** 1.5  # a short duel would not show a mistake
+        minor = self._minor(gain)
         core = proposals.core(point, minor)
         means = self._estimates.posterior(np.vstack([point, core]))[0]
         minor = math.inf if means[1] - means[0] < minor / 2 else minor
@@ -287,6 +286,13 @@ class Search:
             self._uncapped = {each for each in map(proposals.number, undone) if each is not None}
             self._agenda.extend(_Entry(each, 2, raced=False) for each in self._uncapped)
         self._uncapped |= {self._duel.full, self._duel.core}
+
+    def _minor(self, gain: float) -> float:
+        """Below this worth a doubtful change is undone. It is small if the duel will be weak."""
+        minor = min(0.1 * gain, 0.15) if self._timed else max(0.1 * gain, 0.05 * math.sinh(gain))
+        pairs = (1 - _DUEL) / 2 * len(self._history)
+        error = self._estimates.model.noise * math.sqrt(2 / pairs)
+        return minor * min(1, minor / (3 * error)) ** 2
 
     def _in_use(self) -> float:
         """How many draws new configurations share. With few, each draw's effect is well known."""
@@ -311,10 +317,7 @@ class Search:
             for draw in history.started[self._baseline] - done:
                 return draw
         shared = max(1, min(int(self._in_use()), history.draws))
-        # While runs are few, a first run takes the quicker of two draws.
-        hurried = self._timed and not done and len(history) < _FEW_RUNS
-        for pair in self._rng.integers(shared, size=(8, 1 + hurried)).tolist():
-            draw = min(pair, key=lambda each: self._estimates.effects.get(each, math.inf))
+        for draw in self._rng.integers(shared, size=8).tolist():
             if draw not in done and draw in history.solved:
                 return draw
         for draws in history.solved, range(history.draws + 1):
@@ -330,7 +333,7 @@ class Search:
         effect, mean = estimates.effects.get(draw), estimates.means[self._leader]
         if effect is None or number == self._leader or number in self._uncapped:
             return 20 * math.exp(mean + max(estimates.effects.values()))
-        slack = min(0.1 + 1.2 * estimates.model.noise, 1.6)
+        slack = min(0.25 + 1.2 * estimates.model.noise, 1.6)
         return max(math.exp(mean + effect + slack), 1.2 * self._history.solved.get(draw, 0))
 
     def _behind(self, number: int) -> bool:
