@@ -19,7 +19,7 @@ test: .venv/installed-dev
 # The tests on the lowest version that pyproject.toml allows of each dependency.
 test-lowest: $(LOWEST)/installed
 	$(LOWEST)/bin/pip install --quiet --no-deps .
-	NUMBA_CACHE_DIR=$(LOWEST)/numba $(LOWEST)/bin/pytest $(PYTEST_ARGS)
+	$(LOWEST)/bin/pytest $(PYTEST_ARGS)
 
 $(LOWEST)/installed: pyproject.toml
 	$(PYTHON) -m venv $(LOWEST)
