@@ -289,7 +289,7 @@ class Search:
 
     def _minor(self, gain: float) -> float:
         """Below this worth a doubtful change is undone. It is small if the duel will be weak."""
-        minor = min(0.1 * gain, 0.15) if self._timed else max(0.1 * gain, 0.05 * math.sinh(gain))
+        minor = min(0.1 * gain, 0.15) if self._timed else min(0.1 * math.sinh(gain), 0.7)
         pairs = (1 - _DUEL) / 2 * len(self._history)
         error = self._estimates.model.noise * math.sqrt(2 / pairs)
         return minor * min(1, minor / (3 * error)) ** 2
