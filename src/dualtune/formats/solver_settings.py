@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dualtune.errors import InputError
 from dualtune.formats.opening import read_text
+from dualtune.formats.rows import filled_lines
 
 _MOST_BYTES = 10_000_000  # all of SCIP's parameters, with their comments, take 500,000
 _HEADER = re.compile(r"(?i)CPLEX\s+Parameter\s+File\b")
@@ -28,8 +29,8 @@ class Setting(NamedTuple):
 def read_settings(path: Path) -> list[Setting]:
     """The settings in the file's order. What the names and values mean is up to the solver."""
     settings = []
-    for number, line in enumerate(map(str.strip, read_text(path, _MOST_BYTES).split("\n")), 1):
-        if not line or line.startswith("#") or _HEADER.match(line):
+    for number, line in filled_lines(read_text(path, _MOST_BYTES), "#"):
+        if _HEADER.match(line):
             continue
         if found := _EMPHASIS.fullmatch(line):
             name = f"{found[1]}/emphasis" if found[1] else "emphasis"
