@@ -3,8 +3,8 @@
 import math
 from collections import deque
 
+from dualtune.configuration.answer_check import AnswerCheck
 from dualtune.configuration.record import Contradiction, Draw, Measurement, Record
-from dualtune.configuration.referee import Referee
 from dualtune.configuration.runner import Runner
 from dualtune.configuration.split import baseline_first
 from dualtune.errors import InputError
@@ -28,15 +28,15 @@ def confirm(target: Target, runner: Runner) -> None:
 
 def _contradictions(target: Target, record: Record, choice: str) -> list[Contradiction]:
     """The choice's wrong answers at any stage, after the baseline's own on the same instances."""
-    referee, pair = Referee(target.agree, record.baseline), (choice, record.baseline)
+    answers, pair = AnswerCheck(target.agree, record.baseline), (choice, record.baseline)
     runs = [run for run in record.measurements if run.configuration in pair]
-    found = [wrong for run in runs for wrong in referee.judge(run)]
+    found = [wrong for run in runs for wrong in answers.judge(run)]
     # The run that showed one may since have been damaged.
     known = [
         wrong for look in record.looks if look.choice == choice for wrong in look.contradictions
     ]
     disputed = {wrong.instance for wrong in found}
-    return [wrong for wrong in referee.wavering if wrong.instance in disputed] + found or known
+    return [wrong for wrong in answers.wavering if wrong.instance in disputed] + found or known
 
 
 def run_pairs(

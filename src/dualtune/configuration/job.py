@@ -20,7 +20,7 @@ from dualtune.inputs import Inputs, is_path, listed
 from dualtune.piecewise.dual import checked_interval
 from dualtune.space.parameters import Configuration, Value
 from dualtune.storage.database import file_of
-from dualtune.targets.protocol import Instance, Scenario, Target, Terms, read_settings
+from dualtune.targets.protocol import Instance, Scenario, Target, Terms, json_settings
 from dualtune.targets.registry import as_target
 from dualtune.text import counted, listing
 from dualtune.workers.pool import Resources
@@ -126,7 +126,7 @@ def _terms(terms: Terms, value_range: tuple[float, float] | None) -> Terms:
 def _settings(given: Any, what: str) -> Mapping[str, Value] | Path:
     if not isinstance(given, Mapping | str | os.PathLike):
         raise InputError(f"{what} must be a file or a dict, not a {type(given).__name__}")
-    return read_settings(given) if isinstance(given, Mapping) else Path(given)
+    return json_settings(given) if isinstance(given, Mapping) else Path(given)
 
 
 def _given(target: Target, settings: Any) -> Configuration:

@@ -12,7 +12,7 @@ from dualtune.configuration.planning import Plan, time_limit
 from dualtune.configuration.record import SEARCH, Look, Record
 from dualtune.configuration.result import Configured, result_of
 from dualtune.configuration.runner import Runner, workers
-from dualtune.configuration.searching import Searching
+from dualtune.configuration.searching import SearchStage
 from dualtune.configuration.split import USUAL_PAIRS, confirming_draws, search_draw
 from dualtune.errors import InputError, UnsettledError
 from dualtune.storage.files import replacing
@@ -85,7 +85,7 @@ def _run(job: Job, kept: store.Store, progress: Progress | None, confirming: boo
 
 def _searched(target: Target, runner: Runner, confirming: bool) -> Look:
     record, budget = runner.record, runner.budget
-    searching = Searching(target, runner, confirming)
+    searching = SearchStage(target, runner, confirming)
     choice = searching.run()
     plan = Plan(record.setup, budget, runner.jobs)
     if budget.runs is None:

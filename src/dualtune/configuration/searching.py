@@ -6,9 +6,9 @@ from collections import defaultdict
 
 from threadpoolctl import threadpool_limits
 
+from dualtune.configuration.answer_check import AnswerCheck
 from dualtune.configuration.planning import Plan, run_seconds, time_limit
 from dualtune.configuration.record import SEARCH, Measurement
-from dualtune.configuration.referee import Referee
 from dualtune.configuration.runner import Runner
 from dualtune.configuration.split import search_draw, search_instances
 from dualtune.errors import InputError
@@ -25,7 +25,7 @@ _RECENT_RUNS = 200
 _SECONDS_BETWEEN_REPORTS = 0.25
 
 
-class Searching:
+class SearchStage:
     """With `confirm` false, the search takes the whole budget."""
 
     def __init__(self, target: Target, runner: Runner, confirm: bool) -> None:
@@ -42,7 +42,7 @@ class Searching:
             seed=setup.seed,
         )
         self._baseline = self._record.baseline
-        self._referee = Referee(target.agree, self._baseline)
+        self._answers = AnswerCheck(target.agree, self._baseline)
         self._runs: dict[str | None, list[Measurement]] = defaultdict(list)  # by configuration
         self._finished_one = False
         self._told = 0
@@ -140,8 +140,8 @@ class Searching:
     def _ask(self) -> Trial | None:
         if (progress := self._progress()) >= 1:
             return None
-        while self._referee.disputes:
-            if trial := self._search.baseline_on(self._referee.disputes.pop()):
+        while self._answers.disputes:
+            if trial := self._search.baseline_on(self._answers.disputes.pop()):
                 return trial
         before = time.thread_time()
         trial = self._search.ask(progress, self._batch())
@@ -189,7 +189,7 @@ class Searching:
         search.tell(
             configuration, run.draw, cost, capped=cost is not None and run.status is not Status.DONE
         )
-        for wrong in self._referee.judge(run):
+        for wrong in self._answers.judge(run):
             if all(wrong.configuration != each.configuration for each in record.disqualified):
                 record.disqualified.append(wrong)
                 search.disqualify(record.configurations[wrong.configuration])

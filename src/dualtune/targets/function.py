@@ -23,7 +23,7 @@ from dualtune.space.loading import as_space
 from dualtune.space.parameters import Configuration, Value
 from dualtune.targets.alarm import OutOfTime, stopped_after
 from dualtune.targets.answers import answer_of, same_answer
-from dualtune.targets.protocol import Instance, Run, Target, Terms, read_settings
+from dualtune.targets.protocol import Instance, Run, Target, Terms, json_settings
 from dualtune.workers.outcome import Status
 
 _SHARED_GENERATOR = (
@@ -100,7 +100,7 @@ class FunctionTarget(Target, PickledByValue):
         if options.default is not None and space is None:
             self.baseline = self.settings(options.default)
         elif options.default is not None:  # what a narrower space leaves out holds for every run
-            default = read_settings(options.default)
+            default = json_settings(options.default)
             self.baseline = self.space.active({**self.space.defaults(), **default})
         if baseline is not None:
             self.baseline = self.settings(

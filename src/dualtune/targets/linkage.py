@@ -21,7 +21,7 @@ from dualtune.families.protocol import Hooks
 from dualtune.space.parameters import Choice, Configuration, Parameter, Range, Value
 from dualtune.space.space import Space
 from dualtune.targets.family import FamilyTarget, read_all, when
-from dualtune.targets.protocol import Instance, Run, Terms, read_settings
+from dualtune.targets.protocol import Instance, Run, Terms, json_settings
 from dualtune.workers.outcome import Status
 
 _METRICS = ("euclidean", "cityblock", "chebyshev", "canberra", "cosine", "correlation")
@@ -142,7 +142,7 @@ class LinkageTarget(FamilyTarget):
             Clusterer(cut=cut).fit(line, 2)
 
     def settings(self, given: Path | Mapping[str, Value]) -> Configuration:
-        values = dict(read_settings(given))
+        values = dict(json_settings(given))
         rule = values.get("rule", (self.baseline or {}).get("rule"))
         if rule in _POWER_RULES and "alpha" in values:
             values["power"] = values.pop("alpha")

@@ -125,7 +125,7 @@ class Target(ABC):
 
     def settings(self, given: Path | Mapping[str, Value]) -> Configuration:
         """The whole configuration that a settings file, or a change to the baseline, stands for."""
-        values = read_settings(given)
+        values = json_settings(given)
         source = "the settings" if isinstance(given, Mapping) else str(given)
         names = {*self.space.parameters, *(self.baseline or {})}
         if unknown := [str(name) for name in values if name not in names]:
@@ -150,7 +150,7 @@ class Target(ABC):
         return None
 
 
-def read_settings(given: Path | Mapping[str, Value]) -> Mapping[str, Value]:
+def json_settings(given: Path | Mapping[str, Value]) -> Mapping[str, Value]:
     """The values in a JSON file or a mapping, as Python's own types."""
     if isinstance(given, Mapping):
         return {name: plain_values(name, [value])[0] for name, value in given.items()}
@@ -162,7 +162,7 @@ def read_settings(given: Path | Mapping[str, Value]) -> Mapping[str, Value]:
     if not isinstance(values, Mapping):
         raise InputError(f"{given}: must map each parameter's name to its value")
     with naming(given):
-        return read_settings(values)
+        return json_settings(values)
 
 
 def file_fingerprint(path: Path) -> str:

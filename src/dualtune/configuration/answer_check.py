@@ -7,7 +7,7 @@ from typing import Any
 from dualtune.configuration.record import Contradiction, Measurement
 
 
-class Referee:
+class AnswerCheck:
     def __init__(self, agree: Callable[[Any, Any], bool], baseline: str | None) -> None:
         self._agree, self._baseline = agree, baseline
         self._expected: dict[int, Any] = {}  # by instance
