@@ -34,7 +34,8 @@ def main():
     )
     print(
         f"{result.runs:,} runs in {result.seconds:.0f} s of {arguments.budget:g}. The search's own "
-        f"work took {result.overhead_seconds / arguments.budget:.1%}. It chose {result.configuration}."
+        f"work took {result.overhead_seconds / arguments.budget:.1%}. "
+        f"It chose {result.configuration}."
     )
 
 
