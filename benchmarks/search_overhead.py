@@ -1,6 +1,6 @@
 """The search's own work, as a share of the budget, when runs are so quick that they pile up.
 
-python benchmarks/search_overhead.py [--budget 130] [--run 0.004]
+python benchmarks/search_overhead.py [--budget 120] [--run 0.002]
 """
 
 import argparse
@@ -24,8 +24,8 @@ def cost(seconds, configuration, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--budget", type=float, default=130)
-    parser.add_argument("--run", type=float, default=0.004, help="the seconds of one run")
+    parser.add_argument("--budget", type=float, default=120)
+    parser.add_argument("--run", type=float, default=0.002, help="the seconds of one run")
     arguments = parser.parse_args()
     target = dualtune.Function(cost, SPACE, default=DEFAULT)
     instances = [arguments.run] * 400

@@ -10,8 +10,8 @@ from dualtune.configuration.split import MOST_PAIRS, USUAL_PAIRS
 from dualtune.text import rounded_up
 
 # Shares of the budget for confirming, and the number of pairs that each is worth.
-_SHARES = {0.2: MOST_PAIRS, 0.4: USUAL_PAIRS, 0.65: 14}
-_CAUTION = 1.25  # a pair that the deadline prevents counts against the choice
+_SHARES = {0.2: MOST_PAIRS, 0.4: 40, 0.65: 14}
+_CAUTION = 1.15  # a pair that the deadline prevents counts against the choice
 _SECONDS_PER_RUN = 0.002  # our own, to start and store it
 _TIME_LIMIT = 5  # times the longest run. A larger one would leave the mean gain unproven.
 _PATIENCE, _LEAST_PATIENCE = 100, 10.0  # where the cost is not a time: a factor, and seconds

@@ -259,7 +259,9 @@ class Search:
 
     def _finals(self, batch: int) -> None:
         history, proposals, baseline = self._history, self._proposals, self._baseline
-        if baseline is not None and len(history.started[baseline]) < _BASELINE_RUNS:
+        # The caller plans the confirming runs by the baseline's time.
+        wanted = _BASELINE_RUNS * (1 + (len(history) > _FEW_RUNS))
+        if baseline is not None and len(history.started[baseline]) < wanted:
             self._agenda.append(_Entry(baseline, 1, raced=False))
         good = self._good()
         undone = moves.undoing_one(good[0], self._encoding)[1]
