@@ -280,7 +280,7 @@ def test_the_examples_meet_the_contract_and_run(name, monkeypatch, capfd, tmp_pa
     monkeypatch.setattr(sys, "argv", [str(path), "3"])
     monkeypatch.setattr(sys, "path", [*sys.path])
     example = runpy.run_path(str(path), run_name="__main__")
-    assert "With 99% confidence" in capfd.readouterr().out
+    assert "Keep the default" in capfd.readouterr().out  # three instances prove nothing
     instances = [example["random_instance"](np.random.default_rng(seed)) for seed in range(4)]
     check_family(example["family"], instances)
     (tmp_path / "a.json").write_text(json.dumps(instances[0]))
@@ -294,7 +294,7 @@ def test_the_tutorial_is_short_and_proves_a_gain(tmp_path):
     assert len(source.splitlines()) < 20
     (tmp_path / "packing.py").write_text(source)
     printed = subprocess.check_output([sys.executable, "packing.py"], cwd=tmp_path).decode()
-    assert "With 99% confidence" in printed and "better by at least" in printed
+    assert "With 99% confidence" in printed and "It beats the default (r = 1) by" in printed
 
 
 @pytest.mark.parametrize(
