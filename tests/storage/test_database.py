@@ -4,8 +4,9 @@ from contextlib import closing, suppress
 import pytest
 from unruly import wait_until
 
-from dualtune import InputError, load
+from dualtune import InputError
 from dualtune.storage import database
+from dualtune.study.store import read_study
 
 ROWS = [(f'{{"run": {number}}}', bytes([number])) for number in range(200)]
 STORED = [(text.encode(), numbers) for text, numbers in ROWS]
@@ -48,5 +49,5 @@ def test_the_other_commands_study_is_refused_and_left_alone(tmp_path, made, want
         pass
     if made == 2:
         with pytest.raises(InputError, match="made by `configure`"):
-            load(tmp_path)
+            read_study(tmp_path)
     assert (tmp_path / database.FILE).read_bytes() == before

@@ -88,7 +88,8 @@ def test_inactive_parameters_stay_out_and_tiny_values_stay_above_0(cli, instance
     options = "--run", RUN, "--space", "my space.txt", "--cost", "last-number", "--jobs", 1
     data = cli.json("configure", "command", instances, *options, "--runs", 150, "--out", "my out")
     assert 1e-8 <= data["configuration"]["rate"] < 1e-5
-    assert all(("--rate" in line) == ("--rule=b" in line) for line in seen())
+    # An active option may still be left to the program, as the baseline leaves every one.
+    assert all("--rule=b" in line for line in seen() if "--rate" in line)
     assert all(float(line.split("=")[-1]) >= 1e-8 for line in seen() if "--rate" in line)
     again = cli.json("compare", "command", instances, *options, "--settings", "my out/options.txt")
     assert (again["mean"], again["against"]["mean"], again["verdict"]) == (1, 3, "switch")

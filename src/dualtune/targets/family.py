@@ -62,8 +62,18 @@ class FamilyTarget(Target):
     def instances(self, files: Sequence[Path], objects: Sequence[Any]) -> list[Instance]:
         return [
             Instance(name, Hooks(self.family).fingerprint(content), content)
-            for name, content in read_all(self.family, files, objects)
+            for name, content in self.read(self.family, files, objects)
         ]
+
+    def read(
+        self, family: Family[Any], files: Sequence[Path], objects: Sequence[Any]
+    ) -> list[tuple[str, Any]]:
+        """The named instances. A note says what the files held, so that a misread shows."""
+        hooks = Hooks(family)
+        named = list(hooks.gather(files)) if files else []
+        if named and (account := hooks.describe([instance for _, instance in named])):
+            self.notes = [account, *self.notes]
+        return named + [(f"instance {k}", hooks.accept(each)) for k, each in enumerate(objects)]
 
     def warm_up(self) -> None:
         Hooks(self.family).warm_up()
@@ -86,13 +96,6 @@ class FamilyTarget(Target):
             for _ in range(_CHECKED_SAMPLES):
                 self.algorithm({**(self.baseline or {}), **space.sample(rng)})
         return space
-
-
-def read_all(
-    family: Family[Any], files: Sequence[Path], objects: Sequence[Any]
-) -> list[tuple[str, Any]]:
-    named = list(Hooks(family).gather(files)) if files else []
-    return named + [(f"instance {k}", Hooks(family).accept(each)) for k, each in enumerate(objects)]
 
 
 def when(name: str, *values: Value) -> Formula:

@@ -20,7 +20,7 @@ from dualtune.families.linkage.sketch import sketch
 from dualtune.families.protocol import Hooks
 from dualtune.space.parameters import Choice, Configuration, Parameter, Range, Value
 from dualtune.space.space import Space
-from dualtune.targets.family import FamilyTarget, read_all, when
+from dualtune.targets.family import FamilyTarget, when
 from dualtune.targets.protocol import Instance, Run, Terms, json_settings
 from dualtune.workers.outcome import Status
 
@@ -108,7 +108,7 @@ class LinkageTarget(FamilyTarget):
 
     def instances(self, files: Sequence[Path], objects: Sequence[Any]) -> list[Instance]:
         family = replace(self.family, cost="cut")
-        named = read_all(family, files, objects)
+        named = self.read(family, files, objects)
         for name, data in named:
             if data.labels is None:
                 raise InputError(f"{name}: clusters are scored by labels. Give (points, labels)")

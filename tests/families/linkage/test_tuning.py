@@ -33,7 +33,8 @@ def test_one_data_set_through_every_command(cli, data_file, tmp_path):
     assert cli.json(*tune, "--draws", 20, "--out", study)["instances"] == 20
     text = cli.text("certify", study)
     assert "random draws of 12 points" in text
-    assert all(f"{case} linkage" in text for case in ("single", "complete", "average"))
+    assert "average linkage" in text
+    assert [each["parameter"] for each in cli.json("certify", study)["also_against"]] == [16, -16]
     assert cli.json("certify", study, "--method", "worst-case")["method"] == "worst-case"
     assert cli.json("plan", study, "--epsilon", 0.1)["needed"]["worst-case"] > 20
     cli.text("report", study)
