@@ -18,6 +18,7 @@ from dualtune.search.model import Model, Observations
 _BEST_KEPT, _NEWEST_KEPT, _MOST_KEPT = 100, 70, 240
 _RECENT_RUNS = 120
 _SHORTEST_TIME = 1e-5
+_LARGEST = 1e12  # multiple of the usual difference that is told from larger ones
 _LEAST_WORTH = 0.01
 _FAILURE = 0.7  # how far a failure scores above the worst that finished
 
@@ -159,4 +160,6 @@ class Estimates:
         sizes = np.abs(differences[np.abs(differences) > 0])
         if len(sizes):
             self._scale = float(np.median(sizes[-max(_RECENT_RUNS, len(sizes) // 3) :]))
-        return np.arcsinh(differences / self._scale)
+        return np.arcsinh(
+            np.clip(differences, -_LARGEST * self._scale, _LARGEST * self._scale) / self._scale
+        )
