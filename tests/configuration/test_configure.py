@@ -150,11 +150,21 @@ def test_a_small_space_that_is_used_up_ends_the_search():
     assert result.configuration == {"depth": 1} and result.runs <= 3 * 10 + 2 * 20
 
 
-def test_pairs_that_the_deadline_prevents_count_against_the_choice():
-    def cost(configuration, instance, seed):
-        return four_times_faster(configuration, instance, seed) * (4 if instance >= 1000 else 1)
+def slower_test_instances(factor):
+    return MadeUp(lambda c, i, s: four_times_faster(c, i, s) * (factor if i >= 1000 else 1))
 
-    result = configure(MadeUp(cost), range(30), test=range(1000, 1100), budget=200)
+
+def test_a_baseline_that_is_slower_than_planned_is_stopped_early_and_counts_as_that():
+    target = slower_test_instances(1.8)
+    result = configure(target, range(30), test=range(1000, 1100), budget=200)
+    assert result.verdict == "switch" and result.seconds < 220
+    assert "stopped early" in result.notes[0] and "budget ended" not in result.summary()
+    true = [target.cost(*call) for call in target.calls if call[0] == BASELINE and call[1] >= 1000]
+    assert len(true) == result.instances and result.against.mean < 0.9 * sum(true) / len(true)
+
+
+def test_pairs_that_the_deadline_prevents_count_against_the_choice():
+    result = configure(slower_test_instances(12), range(30), test=range(1000, 1100), budget=200)
     assert result.verdict == "keep" and result.seconds < 220
     assert any("The budget ended before" in note for note in result.notes)
 

@@ -70,6 +70,9 @@ def certify(record: Record, look: Look, choice: str) -> Certificate:
     width = worst - best if math.isfinite(worst - best) else None
     ours = np.array([_loss(pair.choice, sign, worst) for pair in pairs])
     theirs = np.array([_loss(pair.baseline, sign, worst) for pair in pairs])
+    for index, run in enumerate(pair.baseline for pair in pairs):
+        if run and stopped_early(run, look):  # it would have taken at least this long
+            theirs[index] = run.cost or 0.0
     if record.baseline is None:
         return _alone(pairs, ours, sign, best, width, record.delta)
     # Without a range, the worst value that was seen stands in, but only in the sample's means.
@@ -101,7 +104,7 @@ def certify(record: Record, look: Look, choice: str) -> Certificate:
     gain = paired.gain_at_least(credited - charged, width, level) if width and honest else None
     share = paired.wins_at_least(wins, losses, level) if honest else None
     # What a failure is charged says nothing of how long the baseline would have taken.
-    measured = np.where([_failed(pair.baseline) for pair in pairs], math.inf, theirs)
+    measured = np.where([_failed(pair.baseline, look) for pair in pairs], math.inf, theirs)
     ratios = _ratios(ours, measured) if has_ratio and honest else None
     better = -math.inf if unbounded else float((credited - charged).mean())
     return Certificate(
@@ -123,6 +126,11 @@ def certify(record: Record, look: Look, choice: str) -> Certificate:
     )
 
 
+def stopped_early(run: Measurement, look: Look) -> bool:
+    """Whether a run of the baseline ended unfinished under a limit that was cut to save time."""
+    return run.status is not Status.DONE and (run.limit or math.inf) < (look.limit or math.inf)
+
+
 def _loss(run: Measurement | None, sign: int, worst: float) -> float:
     """Lower is better. NaN is a run that was never made."""
     if run is None:
@@ -130,8 +138,8 @@ def _loss(run: Measurement | None, sign: int, worst: float) -> float:
     return sign * run.cost if run.status is Status.DONE and run.cost is not None else worst
 
 
-def _failed(run: Measurement | None) -> bool:
-    return run is not None and run.cost is None
+def _failed(run: Measurement | None, look: Look) -> bool:
+    return run is not None and run.cost is None and not stopped_early(run, look)
 
 
 def _ratios(ours: Floats, theirs: Floats) -> Floats | None:

@@ -2,9 +2,10 @@
 
 import math
 from collections import deque
+from statistics import fmean
 
 from dualtune.configuration.answer_check import AnswerCheck
-from dualtune.configuration.record import Contradiction, Draw, Measurement, Record
+from dualtune.configuration.record import SEARCH, Contradiction, Draw, Measurement, Record
 from dualtune.configuration.runner import Runner
 from dualtune.configuration.split import baseline_first
 from dualtune.errors import InputError
@@ -15,6 +16,7 @@ from dualtune.workers.outcome import Status
 _OVERTIME = 1.08  # the share of the budget at which the last runs are given up
 _SECONDS_BETWEEN_REPORTS = 0.25
 _TRIES = 3
+_SHORTEST_LIMIT = 0.01
 
 
 def confirm(target: Target, runner: Runner) -> None:
@@ -54,22 +56,40 @@ def run_pairs(
     waiting = deque(enumerate(draws))
     deadline = share * (budget.seconds or math.inf) - budget.closing_seconds
     ended, baseline_runs = len(done), []
+    seconds: dict[str, list[float]] = {key: [] for key in pair}
+    can_hurry = record.setup.terms.timed and len(pair) == 2 and look != SEARCH
     while (waiting or runner.running) and budget.spent() < deadline:
         while waiting and runner.running <= len(pair) * (runner.jobs - 1):
             number, draw = waiting.popleft()
-            ticket = None
+            ticket, left = None, deadline - budget.spent()
+            share_of_pair = left * runner.jobs / (len(waiting) + 1)
+            early = _baseline_limit(seconds[choice], seconds[pair[-1]], left, share_of_pair)
             for key in pair[::-1] if baseline_first(record.setup, draw) else pair:
                 if (number, key) not in done:
+                    stop = early if can_hurry and key == record.baseline else math.inf
                     configuration = record.configurations[key]
-                    ticket = runner.start(look, number, draw, configuration, limit, ticket)
+                    ticket = runner.start(look, number, draw, configuration, limit, ticket, stop)
         runner.report(f"Confirming, {ended // len(pair)} of {len(draws)}", len(draws) * len(pair))
         if run := runner.wait(min(deadline - budget.spent(), _SECONDS_BETWEEN_REPORTS)):
             ended += 1
+            seconds[run.configuration].append(run.seconds)
             if run.configuration == record.baseline:
                 baseline_runs.append(run)
                 if len(baseline_runs) == min(_TRIES, len(draws)):
                     _check_baseline(runner, baseline_runs)
     runner.stop()
+
+
+def _baseline_limit(ours: list[float], theirs: list[float], left: float, each: float) -> float:
+    """When to stop the baseline, given both sides' times so far and the seconds for `each` pair.
+
+    Stopping only makes it look quicker, so every bound holds. A pair that never runs costs more.
+    """
+    choice = fmean(ours or [0])
+    behind = len(theirs) >= _TRIES and choice + 1.05 * fmean(theirs) > each
+    # Much nearer to the choice's own time, the limit would turn wins into losses.
+    limit = max(each - 1.2 * choice, 2 * choice) if behind else math.inf
+    return max(min(limit, 0.7 * left), _SHORTEST_LIMIT)
 
 
 def _check_baseline(runner: Runner, runs: list[Measurement]) -> None:

@@ -82,10 +82,15 @@ class Runner:
         configuration: Configuration,
         limit: float,
         after: int | None = None,
+        stop: float = math.inf,
     ) -> int:
-        """Begin a run, on the worker of the ticket `after` if one is given."""
+        """Begin a run, on the worker of the ticket `after` if one is given.
+
+        `stop` lowers the run's own limit, but not the time after which its worker is killed.
+        """
+        patience, limit = _PATIENCE * limit + _GRACE_SECONDS, min(limit, stop)
         item = "run", configuration, self._contents[draw.instance], draw.seed, limit
-        ticket = self._pool.submit(item, _PATIENCE * limit + _GRACE_SECONDS, after)
+        ticket = self._pool.submit(item, patience, after)
         self._started[ticket] = _Started(look, number, draw, self.record.key(configuration), limit)
         return ticket
 

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from dualtune.bounds import paired
-from dualtune.configuration.certificate import Against, Certificate
+from dualtune.configuration.certificate import Against, Certificate, stopped_early
 from dualtune.configuration.findings import Findings
 from dualtune.configuration.record import SEARCH, Contradiction, Record
 from dualtune.configuration.split import fewest_pairs
@@ -265,16 +265,23 @@ def _gains(findings: Findings, certificate: Certificate) -> Any:
 
 
 def _trouble_in_pairs(findings: Findings) -> list[str]:
-    if findings.certificate is None:
+    if findings.certificate is None or findings.look is None:
         return []
     record, pairs, lines = findings.record, findings.certificate.pairs, []
+    early = [p.baseline for p in pairs if p.baseline and stopped_early(p.baseline, findings.look)]
+    if early:
+        lines.append(
+            f"To keep to the budget, the baseline was stopped early in {len(early):,} of "
+            f"{counted(len(pairs), 'pair')}. Only its time until then counts, so the gain is "
+            "understated."
+        )
     sides = {"The baseline": [pair.baseline for pair in pairs]} if record.baseline else {}
     if findings.choice != record.baseline:
         sides["The settings"] = [pair.choice for pair in pairs]
     worst = "the worst value" if findings.certificate.width else "the worst value that was seen"
     for who, runs in sides.items():
         for verb, statuses in ("failed", _FAILED), ("reached the time limit", [Status.TIMED_OUT]):
-            if bad := [run for run in runs if run and run.status in statuses]:
+            if bad := [run for run in runs if run and run.status in statuses and run not in early]:
                 name = printable(record.setup.instances[bad[0].instance].name)
                 lines.append(
                     f"{who} {verb} in {len(bad):,} of {counted(len(runs), 'confirming run')}, and "
