@@ -18,17 +18,17 @@ class CpuBudget(Budget):
     """Counts this process, and its worker from the first run on, with all that they start."""
 
     def __init__(self, seconds):
-        super().__init__(seconds, None, cpu_seconds())
+        super().__init__(seconds, None, time.process_time())
         self._workers, self._in_workers, self._start_up = [], 0.0, None
 
     def elapsed(self):
-        return cpu_seconds() - self.started + self._in_workers
+        return time.process_time() - self.started + self._in_workers
 
     def run_ended(self, outcome):
         before = time.thread_time()
         if not (self._workers and all(each.is_running() for each in self._workers)):
             self._workers = psutil.Process().children(recursive=True)
-        total = 0.0
+        total = cpu_seconds() - time.process_time()  # of the workers that have ended
         for worker in self._workers:
             with suppress(psutil.NoSuchProcess):
                 total += sum(worker.cpu_times()[:4])
