@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dualtune.families.compiled import ZERO, first_kernel, inlined_step, kernel, step
 from dualtune.families.linkage.crossing import ALREADY
-from dualtune.families.linkage.forest import Forest, bar, entry, overtakes
+from dualtune.families.linkage.forest import Forest, bar, catch_up, entry, overtakes
 from dualtune.families.linkage.rules import MEAN
 from dualtune.piecewise.dual import Floats
 
@@ -42,8 +42,10 @@ def agglomerate(forest: Forest, count: int, at: float) -> None:
         roots[kept], count = forest.spare[kept], kept + 1
         _join(forest, roots[kept], tip, nearest)
         if kept and len(forest.pairs) == len(forest.nodes):
+            catch_up(forest, tip)
+            catch_up(forest, nearest)
             _combine_rows(forest, roots[kept])
-            _mirror_row(forest, roots[kept])
+            _date_row(forest, roots[kept])
         elif kept:
             _pair_with_roots(forest, roots[kept], kept)
 
@@ -75,6 +77,8 @@ def reaverage(forest: Forest, merged: NDArray[np.int64]) -> None:
     """
     nodes, pairs = forest.nodes, forest.pairs
     leaves = len(merged) + 1
+    for node in range(len(nodes)):  # every entry is about to be written
+        forest.caught_up[node] = forest.merges[0]
     for first in range(0, leaves, _ROWS_AT_ONCE):
         for parent in merged:
             left, right = np.uint64(nodes[parent].left), np.uint64(nodes[parent].right)
@@ -141,12 +145,10 @@ def _combine_rows(forest: Forest, parent: int) -> None:
 
 
 @inlined_step
-def _mirror_row(forest: Forest, parent: int) -> None:
-    pairs, place = forest.pairs, np.uint64(parent)
-    for other in range(len(pairs)):
-        low, high = pairs[place, other, 0], pairs[place, other, 1]
-        pairs[other, place, 0], pairs[other, place, 1] = low, high
-    pairs[place, place, 1] = math.inf
+def _date_row(forest: Forest, parent: int) -> None:
+    forest.merges[0] += 1
+    forest.made[parent] = forest.caught_up[parent] = forest.merges[0]
+    forest.pairs[parent, parent, 1] = math.inf
 
 
 @inlined_step

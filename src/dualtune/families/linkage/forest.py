@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualtune.families.compiled import inlined_step
+from dualtune.families.compiled import inlined_step, step
+from dualtune.families.lanes import LANES, at_most, load, lowest_bit
 from dualtune.families.linkage.crossing import ALREADY, NEVER, Pair, extremes_overtake
 from dualtune.families.linkage.power_mean import Window, ceiling, chords_decide, means_cross
 from dualtune.families.linkage.rules import MEAN
@@ -32,6 +33,8 @@ class Forest(NamedTuple):
     `pairs` holds two numbers for two clusters: their least and greatest distance or, under the
     mean rule, their average power at the window's start and end. Clusters that overlap have an
     infinite second number. A plain run needs only a row per leaf, and a sweep a row per node.
+    A sweep writes a new cluster's row but not its column, which would touch every row in memory.
+    A row takes over those entries when it is next needed whole.
     """
 
     rule: int
@@ -39,6 +42,10 @@ class Forest(NamedTuple):
     nodes: NDArray[Any]
     bars: Floats  # for each node, the `bar` of the merge with its sibling
     due: Floats  # for each node, the α up to which it is known to keep its sibling
+    # Counts of a sweep's merges: all so far, and for each node when it was made and last caught up.
+    merges: Floats
+    made: Floats
+    caught_up: Floats
     window: Window
     # Work space: the clusters to merge, the nodes to put them in, and a chain of neighbours.
     roots: NDArray[np.int64]
@@ -50,7 +57,22 @@ class Forest(NamedTuple):
 @inlined_step
 def entry(forest: Forest, one: int, other: int) -> Pair:
     row, column = forest.nodes[one].row, forest.nodes[other].row
+    if forest.made[other] > forest.caught_up[one]:
+        row, column = column, row
     return forest.pairs[row, column, 0], forest.pairs[row, column, 1]
+
+
+@step
+def catch_up(forest: Forest, node: int) -> None:
+    """Complete the node's row from those of the clusters that are newer than it."""
+    pairs, since, row = forest.pairs, forest.caught_up[node], np.uint64(node)
+    for at in range(len(pairs) // 2 + 1, len(pairs), LANES):
+        newer = at_most(since + 1, load(forest.made, at))
+        while newer:
+            other = np.uint64(at + lowest_bit(newer))
+            newer &= newer - 1
+            pairs[row, other, 0], pairs[row, other, 1] = pairs[other, row, 0], pairs[other, row, 1]
+    forest.caught_up[node] = forest.merges[0]
 
 
 @inlined_step

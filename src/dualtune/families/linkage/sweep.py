@@ -13,7 +13,7 @@ from dualtune.families.compiled import inlined_step, kernel
 from dualtune.families.lanes import LANES, at_most, load, lowest_bit
 from dualtune.families.linkage.agglomerate import agglomerate
 from dualtune.families.linkage.crossing import ALREADY, NEVER, extremes_overtake
-from dualtune.families.linkage.forest import Forest, by_chords, entry, overtakes
+from dualtune.families.linkage.forest import Forest, by_chords, catch_up, entry, overtakes
 from dualtune.families.linkage.rules import MEAN, RESOLUTION
 
 # Each repair lowers the tree, so only rounding at a crossing can make repairs go round in circles.
@@ -58,6 +58,7 @@ def _next_conflict(forest: Forest, node: int, now: float, end: float) -> tuple[f
     root, sibling = len(forest.nodes) - 1, forest.nodes[node].sibling
     for lane in range(LANES):
         forest.own_bar[lane] = forest.bars[node, lane % 2]
+    catch_up(forest, node)
     row, own_bar = forest.pairs[node], load(forest.own_bar, 0)
     for at in range(0, 2 * root, LANES):
         candidates = _candidates(load(row, at), own_bar, load(forest.bars, at))

@@ -107,7 +107,8 @@ def _new_forest(points: Distinct, rule: int, rows: int, farthest: float) -> tupl
         pairs[:leaves, :leaves, 0] = pairs[:leaves, :leaves, 1] = held
     roots, spare, chain = np.empty((3, leaves + 1), np.int64)
     bars, due = _zeros_with_room(count, 2), np.empty(count)
-    return Forest(rule, pairs, nodes, bars, due, window, roots, spare, chain, np.empty(LANES)), unit
+    dates, work = (np.zeros(1), _zeros_with_room(count), np.zeros(count)), np.empty(LANES)
+    return Forest(rule, pairs, nodes, bars, due, *dates, window, roots, spare, chain, work), unit
 
 
 def _zeros_with_room(*shape: int) -> Floats:
