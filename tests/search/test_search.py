@@ -11,7 +11,10 @@ from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 
 from dualtune.search.encoding import Encoding
+from dualtune.search.estimates import Estimates
+from dualtune.search.history import History
 from dualtune.search.model import Model, Observations
+from dualtune.search.noise import length_weights
 from dualtune.search.search import Search
 from dualtune.space.loading import as_space
 from dualtune.space.parameters import Choice, Formula, Range
@@ -46,11 +49,19 @@ def test_slow_runs_are_capped_and_the_baselines_never():
 
 
 def test_settings_that_often_win_come_first():
-    space, baseline = as_space({"x": (0, 999), "y": (0, 999)}), {"x": 0, "y": 0, "gap": 0.1}
+    space, baseline = as_space({"x": (0, 999)}), {"x": 0, "gap": 0.1}
     search = Search(space, baseline, timed=True, starts=[{"x": 417}])
-    searched(search, lambda c, draw: 1 if c["x"] == 417 else 9, 80)
-    assert search.best() == {"x": 417, "y": 0, "gap": 0.1}
-    assert search.worth(search.best()) == {"x": pytest.approx(9, rel=0.5)}
+    trials = searched(search, lambda c, draw: 1 if c["x"] == 417 else 9, 80)
+    assert trials[1].configuration == search.best() == {"x": 417, "gap": 0.1}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_change_without_effect_is_undone_and_the_others_worth_is_estimated(seed):
+    space, baseline = as_space({"cuts": list("abcd"), "y": (0, 999)}), {"cuts": "a", "y": 0}
+    search = Search(space, baseline, timed=True, seed=seed)
+    searched(search, lambda c, draw: 1 if c["cuts"] == "c" else 9, 100)
+    assert search.best() == {"cuts": "c", "y": 0}
+    assert search.worth(search.best()) == {"cuts": pytest.approx(9, rel=0.5)}
 
 
 @settings(max_examples=8)
@@ -90,13 +101,45 @@ def test_a_thousand_parameters_are_searched():
     assert search.best().keys() == space.parameters.keys()
 
 
+def test_runs_are_reduced_by_weighted_least_squares():
+    rng = np.random.default_rng(0)
+    configuration, draw = rng.integers(5, size=60), rng.integers(4, size=60)
+    score, weight = rng.normal(size=60), rng.uniform(0.2, 5, 60)
+    design = np.hstack([np.eye(5)[configuration], np.eye(4)[draw]]) * np.sqrt(weight)[:, None]
+    solution = np.linalg.lstsq(design, score * np.sqrt(weight))[0]
+    seen = Observations.of(configuration, draw, score, weight)
+    assert seen.scores == pytest.approx(solution[:5] - solution[:5].mean(), abs=1e-3)
+    assert seen.squares == pytest.approx(((design @ solution - score * weight**0.5) ** 2).sum())
+
+
+def test_each_draws_noise_is_learnt_and_noisy_draws_count_less():
+    encoding = Encoding(as_space({"x": (0, 39)}), {"x": 0})
+    history, rng = History(math.inf), np.random.default_rng(0)
+    estimates, spreads = Estimates(history, encoding, True, None), [0.1, 0.1, 1.0, 1.0]
+    truth = np.linspace(0, 1, 40) + rng.normal(0, 0.3, 40)
+    logs = truth[:, None] + rng.normal(0, spreads, (40, 4))
+    for (x, draw), log in np.ndenumerate(logs):
+        history.add(history.number({"x": x}), draw, math.exp(log), False)
+        estimates.notice(x)
+    for _ in range(30):
+        estimates.update([], rng)
+    noises = [estimates.noise_on(draw) for draw in range(4)]
+    assert 2 * max(noises[:2]) < min(noises[2:])
+    assert np.std(estimates.model.means - truth) < np.std(logs.mean(axis=1) - truth) / 2
+
+
+def test_long_draws_weigh_more_within_limits():
+    short, usual, unknown, long = length_weights(np.array([-30, 0, np.nan, 30]))
+    assert 0.1 < short < usual == unknown == 1 < long < 3
+
+
 def test_the_likelihoods_gradient_matches_finite_differences():
     rng = np.random.default_rng(0)
     encoding = Encoding(as_space({"a": ["x", "y", "z"], "b": (0.0, 1.0)}), {"a": "x", "b": 0.5})
     points = encoding.snapped(rng.random((8, 2)))
     configuration, draw = np.divmod(np.arange(24), 3)
-    seen, model = Observations.of(configuration, draw, rng.normal(size=24)), Model(encoding)
-    features = encoding.features(points)
+    seen = Observations.of(configuration, draw, rng.normal(size=24), rng.uniform(0.2, 5, 24))
+    model, features = Model(encoding), encoding.features(points)
 
     def log_posterior(logs):
         model._logs = logs

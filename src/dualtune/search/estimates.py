@@ -13,6 +13,7 @@ from scipy.special import erfcx
 from dualtune.search.encoding import Encoding
 from dualtune.search.history import Floats, History, Indices, Runs
 from dualtune.search.model import Model, Observations
+from dualtune.search.noise import length_weights, relative_variances
 
 # The model forgets other configurations, which bounds the work of a fit.
 _BEST_KEPT, _NEWEST_KEPT, _MOST_KEPT = 100, 70, 240
@@ -36,6 +37,7 @@ class Estimates:
         self.exploring = True  # changes are then nearly free
         self._most_changes = most_changes or math.inf
         self._scale = 1.0
+        self._variances: dict[int, float] = {}  # by draw, and only of times
         self._references: dict[int, float] = {}
         self._fresh: dict[int, None] = {}
         self._runs_seen = 0
@@ -92,13 +94,30 @@ class Estimates:
         self._select(keep, rng)
         runs = self._history.runs(self.numbers)
         draws, draw = np.unique(runs.draw, return_inverse=True)
-        scores = self._scores(runs, draws, draw)
+        means = _looked_up(self.means, self.numbers, np.nan)[runs.configuration]
+        if self._timed:
+            effects = _looked_up(self.effects, draws, np.nan)[draw]
+            variances = _looked_up(self._variances, draws, 1.0)[draw]
+            scores, doubts = self._logarithms(runs, means + effects, variances)
+            weights = length_weights(effects) / variances
+        else:
+            scores, weights = self._compressed(runs.cost, means, draws, draw), np.ones(len(draw))
+        scores = self._with_failures(scores, draw)
         news = 1 - self._runs_seen / len(self._history)  # much is new at first and on resuming
         self._runs_seen = len(self._history)
         steps = 1 + int(8 * news) + (len(self.numbers) < 100)
-        self.model.fit(self.points, Observations.of(runs.configuration, draw, scores), steps)
-        self.means = dict(zip(self.numbers.tolist(), self.model.means.tolist(), strict=True))
-        self.effects = dict(zip(draws.tolist(), self.model.draw_effects.tolist(), strict=True))
+        model = self.model
+        model.fit(self.points, Observations.of(runs.configuration, draw, scores, weights), steps)
+        self.means = _table(self.numbers, model.means)
+        self.effects = _table(draws, model.draw_effects)
+        if self._timed:
+            squares = (scores - model.means[runs.configuration] - model.draw_effects[draw]) ** 2
+            variances = relative_variances(draw, squares + doubts, weights, model.noise)
+            self._variances = _table(draws, variances)
+
+    def noise_on(self, draw: int) -> float:
+        """The standard deviation of a run's score."""
+        return self.model.noise * math.sqrt(self._variances.get(draw, 1))
 
     def score(self, draw: int, cost: float) -> float | None:
         """What one run says of its configuration's score, if the draw is known."""
@@ -126,28 +145,24 @@ class Estimates:
             [points[each] if each in points else point(configurations[each]) for each in numbers]
         )
 
-    def _scores(self, runs: Runs, draws: Indices, draw: Indices) -> Floats:
-        means = np.array([self.means.get(each, np.nan) for each in self.numbers.tolist()])
-        means = means[runs.configuration]
-        if self._timed:
-            scores = np.log(np.maximum(runs.cost, _SHORTEST_TIME))
-            effects = np.array([self.effects.get(each, np.nan) for each in draws.tolist()])
-            capped = runs.capped
-            scores[capped] = self._beyond(scores[capped], (means + effects[draw])[capped])
-        else:
-            scores = self._compressed(runs.cost, means, draws, draw)
+    def _with_failures(self, scores: Floats, draw: Indices) -> Floats:
         failed = np.isnan(scores)
-        worst = np.full(len(draws), -np.inf)
+        worst = np.full(draw.max() + 1, -np.inf)
         np.maximum.at(worst, draw[~failed], scores[~failed])
         worst[np.isinf(worst)] = scores[~failed].max(initial=0) if self._timed else 0
         return np.where(failed, worst[draw] + _FAILURE * (1 if self._timed else 2), scores)
 
-    def _beyond(self, caps: Floats, expected: Floats) -> Floats:
-        """The expected score of runs that were stopped: the mean of a normal's upper tail."""
-        spread = max(self.model.noise, 0.25)
+    def _logarithms(self, runs: Runs, expected: Floats, variances: Floats) -> tuple[Floats, Floats]:
+        """Each log time's mean and variance. That of a stopped run is a normal's upper tail."""
+        scores, doubts = np.log(np.maximum(runs.cost, _SHORTEST_TIME)), np.zeros(len(expected))
+        caps, expected = scores[runs.capped], expected[runs.capped]
+        spread = np.maximum(self.model.noise * np.sqrt(variances[runs.capped]), 0.25)
         expected = np.where(np.isnan(expected), caps, np.minimum(expected, caps + 1))
-        tail = math.sqrt(2 / math.pi) / erfcx((caps - expected) / spread / math.sqrt(2))
-        return expected + spread * tail
+        start = (caps - expected) / spread
+        tail = math.sqrt(2 / math.pi) / erfcx(start / math.sqrt(2))
+        scores[runs.capped] = expected + spread * tail
+        doubts[runs.capped] = spread**2 * (1 + tail * (start - tail))
+        return scores, doubts
 
     def _compressed(self, costs: Floats, means: Floats, draws: Indices, draw: Indices) -> Floats:
         # On each draw, the run of the configuration that was thought best is assigned last.
@@ -155,7 +170,7 @@ class Estimates:
         order = order[~np.isnan(costs[order])]
         references = np.zeros(len(draws))
         references[draw[order]] = costs[order]
-        self._references = dict(zip(draws.tolist(), references.tolist(), strict=True))
+        self._references = _table(draws, references)
         differences = costs - references[draw]
         sizes = np.abs(differences[np.abs(differences) > 0])
         if len(sizes):
@@ -163,3 +178,11 @@ class Estimates:
         return np.arcsinh(
             np.clip(differences, -_LARGEST * self._scale, _LARGEST * self._scale) / self._scale
         )
+
+
+def _table(keys: Indices, values: Floats) -> dict[int, float]:
+    return dict(zip(keys.tolist(), values.tolist(), strict=True))
+
+
+def _looked_up(table: dict[int, float], keys: Indices, missing: float) -> Floats:
+    return np.array([table.get(each, missing) for each in keys.tolist()])

@@ -32,22 +32,25 @@ class Observations(NamedTuple):
     covariance: Floats  # in units of the noise's variance
     squares: float  # the residuals' sum of squares
     freedom: int
-    counts: Floats  # of runs, by configuration and draw
+    counts: Floats  # of runs, weighted, by configuration and draw
     draw_sums: Floats
 
     @classmethod
-    def of(cls, configuration: Indices, draw: Indices, score: Floats) -> "Observations":
+    def of(
+        cls, configuration: Indices, draw: Indices, score: Floats, weight: Floats
+    ) -> "Observations":
+        """A run's variance is the noise's, divided by its weight."""
         size, draws = configuration.max() + 1, draw.max() + 1
-        cells = np.bincount(configuration * draws + draw, minlength=size * draws)
+        cells = np.bincount(configuration * draws + draw, weight, size * draws)
         counts = cells.reshape(size, draws).astype(np.float64)
-        draw_sums = np.bincount(draw, score, draws).astype(np.float64)
+        draw_sums = np.bincount(draw, weight * score, draws).astype(np.float64)
         shares = counts / (counts.sum(axis=0) + _RIDGE)
         covariance = _inverse(_factor(np.diag(counts.sum(axis=1)) - shares @ counts.T))
-        scores = covariance @ (np.bincount(configuration, score) - shares @ draw_sums)
+        scores = covariance @ (np.bincount(configuration, weight * score) - shares @ draw_sums)
         effects = (draw_sums - scores @ counts) / (counts.sum(axis=0) + _RIDGE)
         residuals = score - scores[configuration] - effects[draw]
         freedom = max(len(score) - size - draws + 1, 0)
-        squares = float(residuals @ residuals) if freedom else 0.0
+        squares = float(weight @ residuals**2) if freedom else 0.0
         return cls(scores - scores.mean(), covariance, squares, freedom, counts, draw_sums)
 
 
@@ -63,7 +66,7 @@ class Model:
 
     @property
     def noise(self) -> float:
-        """The standard deviation of one run's score."""
+        """The standard deviation of a typical run's score."""
         return float(np.exp(self._logs[_NOISE] / 2))
 
     @property

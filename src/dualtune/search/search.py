@@ -319,9 +319,11 @@ class Search:
             for draw in history.started[self._baseline] - done:
                 return draw
         shared = max(1, min(int(self._in_use()), history.draws))
-        for draw in self._rng.integers(shared, size=8).tolist():
-            if draw not in done and draw in history.solved:
-                return draw
+        some = self._rng.integers(shared, size=8).tolist()
+        if some := [draw for draw in some if draw not in done and draw in history.solved]:
+            # A draw's chance goes with its precision.
+            noises = np.array([self._estimates.noise_on(draw) for draw in some])
+            return some[np.argmin(noises**2 * self._rng.exponential(size=len(some)))]
         for draws in history.solved, range(history.draws + 1):
             for draw in draws:
                 if draw not in done and (draw < history.most_draws):
@@ -335,7 +337,7 @@ class Search:
         effect, mean = estimates.effects.get(draw), estimates.means[self._leader]
         if effect is None or number == self._leader or number in self._uncapped:
             return 20 * math.exp(mean + max(estimates.effects.values()))
-        slack = min(0.25 + 1.2 * estimates.model.noise, 1.6)
+        slack = min(0.25 + 1.2 * estimates.noise_on(draw), 1.6)
         return max(math.exp(mean + effect + slack), 1.2 * self._history.solved.get(draw, 0))
 
     def _behind(self, number: int) -> bool:
