@@ -1,6 +1,7 @@
 """The search alone, on made-up costs."""
 
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -13,8 +14,9 @@ from scipy.stats import multivariate_normal
 from dualtune.search.encoding import Encoding
 from dualtune.search.estimates import Estimates
 from dualtune.search.history import History
-from dualtune.search.model import Model, Observations
+from dualtune.search.model import Model
 from dualtune.search.noise import length_weights
+from dualtune.search.observations import Observations
 from dualtune.search.search import Search
 from dualtune.space.loading import as_space
 from dualtune.space.parameters import Choice, Formula, Range
@@ -102,14 +104,32 @@ def test_a_thousand_parameters_are_searched():
 
 
 def test_runs_are_reduced_by_weighted_least_squares():
-    rng = np.random.default_rng(0)
-    configuration, draw = rng.integers(5, size=60), rng.integers(4, size=60)
+    rng, sizes = np.random.default_rng(0), (5, 4, 3)
+    labels = [rng.integers(size, size=60) for size in sizes]
     score, weight = rng.normal(size=60), rng.uniform(0.2, 5, 60)
-    design = np.hstack([np.eye(5)[configuration], np.eye(4)[draw]]) * np.sqrt(weight)[:, None]
-    solution = np.linalg.lstsq(design, score * np.sqrt(weight))[0]
-    seen = Observations.of(configuration, draw, score, weight)
+    design = np.hstack([np.eye(size)[each] for size, each in zip(sizes, labels, strict=True)])
+    design = np.vstack([design * np.sqrt(weight)[:, None], math.sqrt(3) * np.eye(12)[9:]])
+    target = np.append(score * np.sqrt(weight), [0, 0, 0])
+    solution = np.linalg.lstsq(design, target, rcond=None)[0]
+    seen = Observations(*labels, score, weight)
     assert seen.scores == pytest.approx(solution[:5] - solution[:5].mean(), abs=1e-3)
-    assert seen.squares == pytest.approx(((design @ solution - score * weight**0.5) ** 2).sum())
+    assert seen.squares == pytest.approx(((design @ solution - target) ** 2).sum())
+    rest = np.concatenate(seen.effects_and_drifts(solution[:5]))
+    assert rest == pytest.approx(solution[5:], abs=1e-3)
+
+
+def test_a_machine_that_slows_down_does_not_hide_a_later_gain():
+    history, rng = History(math.inf), np.random.default_rng(0)
+    estimates = Estimates(history, Encoding(as_space({"x": list("abc")}), {"x": "a"}), True, None)
+    times = {"a": 1.0, "b": 0.9, "c": 0.7}
+    for start, slowness, names in (0, 1, "ab"), (0, 2, "c"), (36, 2, "ac"), (72, 1, "ab"):
+        for draw, name in product(range(start, start + 36), names):
+            number = history.number({"x": name})
+            history.add(number, draw, slowness * times[name] * rng.lognormal(0, 0.02), False)
+            estimates.notice(number)
+    for _ in range(10):
+        estimates.update([], rng)
+    assert estimates.ranked() == [2, 1, 0]
 
 
 def test_each_draws_noise_is_learnt_and_noisy_draws_count_less():
@@ -118,9 +138,10 @@ def test_each_draws_noise_is_learnt_and_noisy_draws_count_less():
     estimates, spreads = Estimates(history, encoding, True, None), [0.1, 0.1, 1.0, 1.0]
     truth = np.linspace(0, 1, 40) + rng.normal(0, 0.3, 40)
     logs = truth[:, None] + rng.normal(0, spreads, (40, 4))
-    for (x, draw), log in np.ndenumerate(logs):
-        history.add(history.number({"x": x}), draw, math.exp(log), False)
-        estimates.notice(x)
+    for x in range(40):
+        estimates.notice(history.number({"x": x}))
+    for x, draw in rng.permutation(list(np.ndindex(logs.shape))).tolist():
+        history.add(x, draw, math.exp(logs[x, draw]), False)
     for _ in range(30):
         estimates.update([], rng)
     noises = [estimates.noise_on(draw) for draw in range(4)]
@@ -138,7 +159,7 @@ def test_the_likelihoods_gradient_matches_finite_differences():
     encoding = Encoding(as_space({"a": ["x", "y", "z"], "b": (0.0, 1.0)}), {"a": "x", "b": 0.5})
     points = encoding.snapped(rng.random((8, 2)))
     configuration, draw = np.divmod(np.arange(24), 3)
-    seen = Observations.of(configuration, draw, rng.normal(size=24), rng.uniform(0.2, 5, 24))
+    seen = Observations(configuration, draw, draw % 2, rng.normal(size=24), rng.uniform(1, 5, 24))
     model, features = Model(encoding), encoding.features(points)
 
     def log_posterior(logs):

@@ -12,12 +12,14 @@ from scipy.special import erfcx
 
 from dualtune.search.encoding import Encoding
 from dualtune.search.history import Floats, History, Indices, Runs
-from dualtune.search.model import Model, Observations
+from dualtune.search.model import Model
 from dualtune.search.noise import length_weights, relative_variances
+from dualtune.search.observations import Observations
 
 # The model forgets other configurations, which bounds the work of a fit.
 _BEST_KEPT, _NEWEST_KEPT, _MOST_KEPT = 100, 70, 240
 _RECENT_RUNS = 120
+_SHORTEST_PERIOD, _MOST_PERIODS = 12, 48  # a period is so many runs, at one speed of the machine
 _SHORTEST_TIME = 1e-5
 _LARGEST = 1e12  # multiple of the usual difference that is told from larger ones
 _LEAST_WORTH = 0.01
@@ -37,6 +39,8 @@ class Estimates:
         self.exploring = True  # changes are then nearly free
         self._most_changes = most_changes or math.inf
         self._scale = 1.0
+        self._drifts: Floats = np.zeros(1)  # by period
+        self._period = _SHORTEST_PERIOD
         self._variances: dict[int, float] = {}  # by draw, and only of times
         self._references: dict[int, float] = {}
         self._fresh: dict[int, None] = {}
@@ -98,22 +102,32 @@ class Estimates:
         if self._timed:
             effects = _looked_up(self.effects, draws, np.nan)[draw]
             variances = _looked_up(self._variances, draws, 1.0)[draw]
-            scores, doubts = self._logarithms(runs, means + effects, variances)
+            drifts = self._drifts.take(runs.order // self._period, mode="clip")
+            scores, doubts = self._logarithms(runs, means + effects + drifts, variances)
+            self._period = max(_SHORTEST_PERIOD, len(self._history) // _MOST_PERIODS)
+            period = runs.order // self._period
             weights = length_weights(effects) / variances
         else:
             scores, weights = self._compressed(runs.cost, means, draws, draw), np.ones(len(draw))
+            period = np.zeros_like(draw)
         scores = self._with_failures(scores, draw)
         news = 1 - self._runs_seen / len(self._history)  # much is new at first and on resuming
         self._runs_seen = len(self._history)
         steps = 1 + int(8 * news) + (len(self.numbers) < 100)
-        model = self.model
-        model.fit(self.points, Observations.of(runs.configuration, draw, scores, weights), steps)
-        self.means = _table(self.numbers, model.means)
-        self.effects = _table(draws, model.draw_effects)
+        model, seen = self.model, Observations(runs.configuration, draw, period, scores, weights)
+        model.fit(self.points, seen, steps)
+        effects, self._drifts = seen.effects_and_drifts(model.means)
+        self.means, self.effects = _table(self.numbers, model.means), _table(draws, effects)
         if self._timed:
-            squares = (scores - model.means[runs.configuration] - model.draw_effects[draw]) ** 2
+            fitted = model.means[runs.configuration] + effects[draw] + self._drifts[period]
+            squares = (scores - fitted) ** 2
             variances = relative_variances(draw, squares + doubts, weights, model.noise)
             self._variances = _table(draws, variances)
+
+    @property
+    def drift(self) -> float:
+        """By how much the machine's present speed raises a score."""
+        return float(self._drifts[-1])
 
     def noise_on(self, draw: int) -> float:
         """The standard deviation of a run's score."""
@@ -124,7 +138,7 @@ class Estimates:
         if draw not in self.effects:
             return None
         if self._timed:
-            return math.log(max(cost, _SHORTEST_TIME)) - self.effects[draw]
+            return math.log(max(cost, _SHORTEST_TIME)) - self.effects[draw] - self.drift
         return math.asinh((cost - self._references[draw]) / self._scale) - self.effects[draw]
 
     def _select(self, keep: list[int], rng: np.random.Generator) -> None:

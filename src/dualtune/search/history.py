@@ -12,6 +12,8 @@ from dualtune.space.parameters import Configuration
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
+_COLUMNS = 4
+
 
 class Runs(NamedTuple):
     """One entry for each run."""
@@ -20,6 +22,7 @@ class Runs(NamedTuple):
     draw: Indices
     cost: Floats  # NaN after a failure
     capped: NDArray[np.bool_]  # it was stopped, so its true cost is higher
+    order: Indices  # how many runs ended before it
 
 
 class History:
@@ -36,7 +39,7 @@ class History:
         self._table = array("d")
 
     def __len__(self) -> int:
-        return len(self._table) // len(Runs._fields)
+        return len(self._table) // _COLUMNS
 
     def number(self, configuration: Configuration) -> int:
         key = frozenset(configuration.items())
@@ -64,11 +67,12 @@ class History:
 
     def runs(self, numbers: Indices) -> Runs:
         """The runs of these configurations, which it renumbers by their place in `numbers`."""
-        table = np.array(self._table).reshape(-1, len(Runs._fields))
+        table = np.array(self._table).reshape(-1, _COLUMNS)
         place = np.full(len(self.configurations), -1)
         place[numbers] = np.arange(len(numbers))
         places = place[table[:, 0].astype(np.intp)]
-        table, places = table[places >= 0], places[places >= 0]
+        order = np.flatnonzero(places >= 0)
+        table, places = table[order], places[order]
         wrong = np.isin(numbers, list(self.disqualified))[places]
         cost = np.where(wrong, np.nan, table[:, 2])
-        return Runs(places, table[:, 1].astype(np.intp), cost, (table[:, 3] > 0) & ~wrong)
+        return Runs(places, table[:, 1].astype(np.intp), cost, (table[:, 3] > 0) & ~wrong, order)

@@ -1,57 +1,24 @@
-"""A Gaussian process for the score of a configuration, fitted to runs on different draws.
+"""A Gaussian process for the score of a configuration.
 
-A run's score is its configuration's, plus its draw's effect, plus noise. The draws' effects are
-eliminated exactly, so the work depends on the number of configurations and not on that of runs.
 The kernel has a term for each parameter alone and a Matérn term for their interactions. One
 relevance for each parameter scales both, and is learnt from the marginal likelihood.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
+from dualtune.search.cholesky import JITTER, factor, inverse
 from dualtune.search.encoding import Encoding, Features
 from dualtune.search.history import Floats, Indices
+from dualtune.search.observations import Observations
 
-_RIDGE = 1e-3  # fixes the level that configurations and draws could otherwise trade
-_LEVEL = 10.0  # the prior variance of that level
-_DRIFT = 0.03**2  # and of the harm that any change does on average
-_JITTER = 1e-6
+_LEVEL = 10.0  # the prior variance of the level of all scores
+_HARM = 0.03**2  # and of the harm that any change does on average
 _PRIOR_WIDTH = 1.5  # of the logarithm of each variance and relevance
 _STEP = 0.2
 # After the relevances: the variance of a parameter's own effect, that of the smooth part and its
 # reach, the variance of what is particular to one configuration, and that of a run.
 _ADDITIVE, _SMOOTH, _REACH, _OWN, _NOISE = range(-5, 0)
-
-
-class Observations(NamedTuple):
-    """The runs, reduced to one least-squares score for each configuration."""
-
-    scores: Floats
-    covariance: Floats  # in units of the noise's variance
-    squares: float  # the residuals' sum of squares
-    freedom: int
-    counts: Floats  # of runs, weighted, by configuration and draw
-    draw_sums: Floats
-
-    @classmethod
-    def of(
-        cls, configuration: Indices, draw: Indices, score: Floats, weight: Floats
-    ) -> "Observations":
-        """A run's variance is the noise's, divided by its weight."""
-        size, draws = configuration.max() + 1, draw.max() + 1
-        cells = np.bincount(configuration * draws + draw, weight, size * draws)
-        counts = cells.reshape(size, draws).astype(np.float64)
-        draw_sums = np.bincount(draw, weight * score, draws).astype(np.float64)
-        shares = counts / (counts.sum(axis=0) + _RIDGE)
-        covariance = _inverse(_factor(np.diag(counts.sum(axis=1)) - shares @ counts.T))
-        scores = covariance @ (np.bincount(configuration, weight * score) - shares @ draw_sums)
-        effects = (draw_sums - scores @ counts) / (counts.sum(axis=0) + _RIDGE)
-        residuals = score - scores[configuration] - effects[draw]
-        freedom = max(len(score) - size - draws + 1, 0)
-        squares = float(weight @ residuals**2) if freedom else 0.0
-        return cls(scores - scores.mean(), covariance, squares, freedom, counts, draw_sums)
 
 
 class Model:
@@ -78,16 +45,14 @@ class Model:
         self._known = self._encoding.features(points)
         for step in range(steps + 1):
             prior, smooth, slope = self._kernel(self._known, self._known)
-            own = np.exp(self._logs[_OWN]) + _JITTER
+            own = np.exp(self._logs[_OWN]) + JITTER
             total = prior + self.noise**2 * seen.covariance
             total.flat[:: len(points) + 1] += own
-            self._lower = _factor(total)
+            self._lower = factor(total)
             self._weights = lapack.dpotrs(self._lower, seen.scores, lower=True)[0]
             if step < steps:
                 self._climb(self._gradient(seen, smooth, slope))
         self.means: Floats = prior @ self._weights + own * self._weights
-        runs = seen.counts.sum(axis=0)
-        self.draw_effects: Floats = (seen.draw_sums - self.means @ seen.counts) / runs
 
     def mean(self, points: Floats) -> Floats:
         """The expected score of configurations that have not been run."""
@@ -95,7 +60,7 @@ class Model:
 
     def posterior(self, points: Floats, places: Indices) -> tuple[Floats, Floats]:
         """The scores' mean and covariance. `places` has each point's place in the fit, or -1."""
-        features, own = self._encoding.features(points), np.exp(self._logs[_OWN]) + _JITTER
+        features, own = self._encoding.features(points), np.exp(self._logs[_OWN]) + JITTER
         across = self._kernel(features, self._known)[0]
         fitted = np.flatnonzero(places >= 0)
         across[fitted, places[fitted]] += own
@@ -125,13 +90,13 @@ class Model:
         smooth = slope + squared * decay / 3
         total = (rows.effects * sizes) @ columns.effects.T
         total += smooth
-        total += _LEVEL + np.outer(_DRIFT * rows.changes, columns.changes)
+        total += _LEVEL + np.outer(_HARM * rows.changes, columns.changes)
         return total, smooth, -5 / 6 * slope
 
     def _gradient(self, seen: Observations, smooth: Floats, slope: Floats) -> Floats:
         encoding, (sizes, reaches) = self._encoding, self._scales()
         effects, coordinates, _ = self._known
-        pull = (np.outer(self._weights, self._weights) - _inverse(self._lower)) / 2
+        pull = (np.outer(self._weights, self._weights) - inverse(self._lower)) / 2
         by_effect = sizes * np.einsum("ij,ij->j", effects, pull @ effects)
         bent = pull * slope
         spread = bent.sum(axis=1) @ coordinates**2
@@ -159,23 +124,3 @@ class Model:
         self._energy += 0.15 * (gradient**2 - self._energy)
         self._logs += _STEP * self._momentum / (np.sqrt(self._energy) + 0.1)
         self._logs = np.clip(self._logs, self._prior - 7, self._prior + 6)
-
-
-def sampled(mean: Floats, covariance: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Draws from a normal distribution, one a row."""
-    return mean + rng.standard_normal((count, len(mean))) @ _factor(covariance).T
-
-
-def _factor(matrix: Floats) -> Floats:
-    """Cholesky's lower factor. Rounding can take a nearly singular matrix below zero."""
-    for jitter in 0, 1e-8, 1e-6, 1e-4, 1e-2:
-        padded = matrix + jitter * np.eye(len(matrix)) if jitter else matrix
-        lower, failed = lapack.dpotrf(padded, lower=True)
-        if not failed:
-            return lower
-    return np.diag(np.sqrt(np.abs(matrix.diagonal()) + _JITTER))
-
-
-def _inverse(lower: Floats) -> Floats:
-    half = lapack.dpotri(lower, lower=True)[0]
-    return half + np.tril(half, -1).T

@@ -3,10 +3,10 @@
 import numpy as np
 
 from dualtune.search import moves
+from dualtune.search.cholesky import sampled
 from dualtune.search.encoding import Encoding
 from dualtune.search.estimates import Estimates
 from dualtune.search.history import Floats, History
-from dualtune.search.model import sampled
 
 _CANDIDATES = 160
 _PRUNING_ROUNDS = 12

@@ -338,7 +338,8 @@ class Search:
         if effect is None or number == self._leader or number in self._uncapped:
             return 20 * math.exp(mean + max(estimates.effects.values()))
         slack = min(0.25 + 1.2 * estimates.noise_on(draw), 1.6)
-        return max(math.exp(mean + effect + slack), 1.2 * self._history.solved.get(draw, 0))
+        cap = math.exp(mean + effect + estimates.drift + slack)
+        return max(cap, 1.2 * self._history.solved.get(draw, 0))
 
     def _behind(self, number: int) -> bool:
         scores = self._scores.get(number)
