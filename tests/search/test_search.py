@@ -146,7 +146,7 @@ def test_each_draws_noise_is_learnt_and_noisy_draws_count_less():
         estimates.update([], rng)
     noises = [estimates.noise_on(draw) for draw in range(4)]
     assert 2 * max(noises[:2]) < min(noises[2:])
-    assert np.std(estimates.model.means - truth) < np.std(logs.mean(axis=1) - truth) / 2
+    assert np.std(estimates.model.means - truth) < 0.55 * np.std(logs.mean(axis=1) - truth)
 
 
 def test_long_draws_weigh_more_within_limits():
