@@ -12,8 +12,9 @@ from scipy.spatial.distance import pdist, squareform
 
 from dualtune import InputError, Linkage, check_family
 from dualtune.errors import UnsettledError
-from dualtune.families.linkage.rules import RULES
-from dualtune.families.linkage.trees import tree_at, trees
+from dualtune.families.linkage.distances import distinct
+from dualtune.families.linkage.rules import MEAN, RULES
+from dualtune.families.linkage.trees import forests, tree_at, trees
 
 every_rule = pytest.mark.parametrize("rule", RULES)
 
@@ -215,6 +216,18 @@ def test_a_tree_that_rounding_decides_is_refused_or_right():
     except UnsettledError as error:
         assert "round the data" in str(error)
     check_family(family, [lattice.round(6)], points=4)
+
+
+@pytest.mark.parametrize(("seed", "noise"), [(0, 1e-6), (3, 1e-5)])
+def test_repairs_that_go_round_in_a_circle_are_cut_short(seed, noise):
+    shifts = noise * np.random.default_rng(seed).normal(size=(64, 2))
+    distances = squareform(pdist(np.indices((8, 8)).reshape(2, -1).T + shifts))
+    merges = [forest.merges[0] for _, forest in forests(distinct(distances), MEAN, (-16, 16))]
+    assert np.diff(merges).max() < 2000  # running every round takes over 25,000
+    for (start, tree), (end, _) in pairwise(trees(distances, MEAN, (-16, 16))):
+        if end - start > 1e-6:
+            plain, _ = tree_at(distances, MEAN, (start + end) / 2, 16)
+            assert clusters_of(tree) == clusters_of(plain)
 
 
 def test_powers_that_would_overflow_are_refused():

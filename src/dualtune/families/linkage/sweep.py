@@ -9,7 +9,9 @@ import math
 import sys
 from typing import Any
 
-from dualtune.families.compiled import inlined_step, kernel
+import numpy as np
+
+from dualtune.families.compiled import ZERO, inlined_step, kernel
 from dualtune.families.lanes import LANES, at_most, load, lowest_bit
 from dualtune.families.linkage.agglomerate import agglomerate
 from dualtune.families.linkage.crossing import ALREADY, NEVER, extremes_overtake
@@ -18,8 +20,10 @@ from dualtune.families.linkage.rules import MEAN, RESOLUTION
 
 # Each repair lowers the tree, so only rounding at a crossing can make repairs go round in circles.
 _REPAIRS_PER_NODE = 10
+_USUAL_REPAIRS = 8  # so few are not worth watching for a circle
 _WIDEST_NUDGE = 1e-9
 _LARGEST, _EVEN_BITS = sys.float_info.max, 0x5555
+_FNV_PRIME = 0x100000001B3
 
 
 @kernel
@@ -29,6 +33,7 @@ def advance(forest: Forest, now: float, end: float) -> tuple[float, float]:
     The start is NEVER if the tree lasts until `end`, and NaN if it could not be settled.
     """
     start, nudge, repairs = now, RESOLUTION, 0
+    limit, mark, marked = _REPAIRS_PER_NODE * len(forest.nodes), ZERO, _USUAL_REPAIRS
     while True:
         soonest, before = NEVER, repairs
         for node in range(len(forest.nodes) - 1):
@@ -38,10 +43,11 @@ def advance(forest: Forest, now: float, end: float) -> tuple[float, float]:
                     agglomerate(forest, _take_apart(forest, node, other), now)
                     repairs += 1
             soonest = min(soonest, forest.due[node])
-        if repairs > _REPAIRS_PER_NODE * len(forest.nodes):
+        if repairs > limit:
             if nudge > _WIDEST_NUDGE:
                 return math.nan, now
             now, nudge, repairs = now + nudge, 2 * nudge, 1
+            mark, marked = ZERO, _USUAL_REPAIRS
         elif repairs == before:
             if repairs:
                 return start, now
@@ -49,6 +55,23 @@ def advance(forest: Forest, now: float, end: float) -> tuple[float, float]:
                 return NEVER, now
             start = max(soonest, now)
             now = start + RESOLUTION
+        elif repairs > marked:
+            # Brent's cycle detection. Only whole rounds are skipped, so the tree ends up the same.
+            state = _fingerprint(forest)
+            if state == mark:
+                repairs = limit - (limit - repairs) % (repairs - marked)
+            elif repairs >= 2 * marked:
+                mark, marked = state, repairs
+
+
+@inlined_step
+def _fingerprint(forest: Forest) -> int:
+    """A hash of the tree, and of the nodes that have yet to look again."""
+    state = ZERO
+    for index, node in enumerate(forest.nodes):
+        for part in (node.left, node.parent, np.int64(forest.due[index] == ALREADY)):
+            state = (state ^ part) * _FNV_PRIME
+    return state
 
 
 @inlined_step
