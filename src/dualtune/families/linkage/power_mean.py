@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.families.compiled import ZERO, step
+from dualtune.families.lanes import prefetch
 from dualtune.families.linkage.crossing import ALREADY, NEVER, Pair
 from dualtune.piecewise.dual import Floats
 
@@ -22,6 +23,8 @@ _TERMS = 20
 # Logarithms of means that are closer than this are compared term by term.
 _BLUR = 1e-11
 _CHORD_BLUR = 1e-9  # the same for the logarithms of average powers
+# A pair's levels are scattered over arrays that outgrow the cache, so each is fetched early.
+_LEVELS_AHEAD = 16
 
 
 class Window(NamedTuple):
@@ -198,6 +201,10 @@ def _expand(window: Window, count: int) -> bool:
         polynomial[degree] = 0.0
     for index in range(count):
         level = window.touched[index]
+        later = window.touched[min(index + _LEVELS_AHEAD, count - 1)]
+        prefetch(window.anchored, later)
+        prefetch(window.logs, later)
+        prefetch(window.weights, later)
         differs |= window.weights[level] != 0
         term, log = window.weights[level] * window.anchored[level], window.logs[level]
         window.weights[level] = 0
