@@ -1,15 +1,22 @@
 """Peak memory and CPU time of the commands on one large random graph, reading included.
 
-python benchmarks/rounding_scale.py [--nodes 100000] [--edges 500000]
+    python benchmarks/rounding_scale.py [--nodes 100000] [--edges 500000] [--profile]
+
+With --profile, it shows where the time of one dual goes, and runs no command on the graph.
 """
 
 import argparse
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+
+from dualtune import Rounding
+from dualtune.families.rounding import relaxation
 
 
 def command(*words):
@@ -19,19 +26,47 @@ def command(*words):
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, line
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return json.loads(output), f"{usage.ru_utime + usage.ru_stime:.1f} s, {peak / 1e9:.2f} GB"
+    return json.loads(output), f"{usage.ru_utime + usage.ru_stime:.1f} s, {peak(usage)}"
+
+
+def peak(usage):
+    return f"{usage.ru_maxrss / (1e9 if sys.platform == 'darwin' else 1e6):.2f} GB"
+
+
+def profile(path):
+    family, sweep, sweeps = Rounding(), relaxation._sweep, []
+
+    def clocked(*arguments):
+        start = time.process_time()
+        gain = sweep(*arguments)
+        sweeps.append(time.process_time() - start)
+        return gain
+
+    family._warm_up()
+    relaxation._sweep, start = clocked, time.process_time()
+    program = family.read(path)
+    read = time.process_time()
+    family.dual(program)
+    end = time.process_time()
+    print(
+        f"{end - start:.1f} s, {peak(resource.getrusage(resource.RUSAGE_SELF))}: reading "
+        f"{read - start:.1f} s, {len(sweeps)} sweeps of {1000 * sum(sweeps) / len(sweeps):.0f} ms, "
+        f"the rest {end - read - sum(sweeps):.1f} s"
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, default=100_000)
     parser.add_argument("--edges", type=int, default=500_000)
+    parser.add_argument("--profile", action="store_true")
     arguments = parser.parse_args()
     sizes = "--nodes", arguments.nodes, "--edges", arguments.edges
     with tempfile.TemporaryDirectory() as folder:
         command("generate", "maxcut", "--count", 1, "--out", folder, *sizes)
         (path,) = Path(folder).iterdir()
+        if arguments.profile:
+            return profile(path)
         run, used = command("solve", "rounding", path)
         print(
             f"solve: {used}; cut {run['objective']:.0f}, relaxation {run['relaxation']:.1f}, "
