@@ -75,7 +75,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--files", type=int, default=30, help="the first N of each folder")
+    parser.add_argument("--files", type=int, default=100, help="the first N of each folder")
     arguments = parser.parse_args()
     figure = Figure(figsize=(12, 3.6), layout="constrained")
     panels = figure.subplots(1, len(EXPERIMENTS), sharey=True)
@@ -95,7 +95,7 @@ def main():
         )
         for cap in CAP, implied:
             tabulate(curves := bounds(duals, variables, cap), cap, claimed)
-        draw(ax, curves, f"{title}, cap {implied:,}")
+        draw(ax, curves, f"{title}\ncap {implied:,}")
     panels[0].set_ylabel("estimated ε")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
     figure.savefig(arguments.out / "paper.png", dpi=90)
