@@ -1,6 +1,8 @@
 """The cache rests on Numba's private `Dispatcher._cache`. If these fail, Numba has changed it."""
 
+import ctypes
 import runpy
+import signal
 
 import numba
 import pytest
@@ -29,6 +31,15 @@ def test_a_damaged_cache_is_replaced(twice, tmp_path, suffix, kept):
     (path,) = tmp_path.rglob(f"*.{suffix}")
     path.write_bytes(path.read_bytes()[:kept])
     assert [loaded(twice()), loaded(twice())] == [False, True]
+
+
+def test_ctrl_c_in_a_callback_from_the_compiler_is_not_lost(twice, monkeypatch):
+    callback = ctypes.CFUNCTYPE(None)(lambda: signal.default_int_handler(signal.SIGINT, None))
+    with monkeypatch.context() as patch:
+        patch.setattr(caching.FunctionCache, "save_overload", lambda *_: callback())
+        with pytest.raises(KeyboardInterrupt):
+            twice()(21)
+    assert twice()(21) == 42
 
 
 def test_a_kernel_runs_where_nothing_can_be_written(twice, monkeypatch):

@@ -6,8 +6,8 @@ Every private name of Numba's that we use is in this file, and test_numba_intern
 import gc
 import logging
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,27 @@ BARE = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _log = logging.getLogger(__name__)
 
 
+@contextmanager
+def _keeping_interrupts() -> Iterator[None]:
+    """LLVM calls back into Python, and a Ctrl-C that lands there would be printed and dropped."""
+    usual, interrupted = sys.unraisablehook, False
+
+    def hook(unraisable: Any) -> None:
+        nonlocal interrupted
+        if unraisable.exc_type is KeyboardInterrupt:
+            interrupted = True
+        else:
+            usual(unraisable)
+
+    sys.unraisablehook = hook
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual
+        if interrupted:
+            raise KeyboardInterrupt
+
+
 class _ForgivingCache(FunctionCache):
     def __init__(self, function: Any, notice: str) -> None:
         super().__init__(function)
@@ -35,7 +56,7 @@ class _ForgivingCache(FunctionCache):
 
     def compile_once(self, compile_or_load: Callable[[Any], Any], sig: Any) -> Any:
         """While one process compiles a function, the others wait and then load it."""
-        with global_compiler_lock, ExitStack() as lock:
+        with global_compiler_lock, _keeping_interrupts(), ExitStack() as lock:
             self._locks.append(lock)
             lock.callback(self._locks.pop)
             return compile_or_load(sig)
