@@ -32,6 +32,7 @@ class RoundingRun(Run):
             limit = f"above {rounded_up(self.bound, 7)}"
         doubt = ": the instance is too large to confirm it" * (self.bound_kind == "numerical")
         return [
+            "That is the mean over the hyperplanes. "
             f"The best of {self.draws} drawn assignments has {_OBJECTIVES[self.problem]} "
             f"{self.objective:.12g} (--json lists it).",
             f"No assignment is {limit}, so the gap is at most {rounded_up(100 * self.gap, 3)}%. "
