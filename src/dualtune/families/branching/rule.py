@@ -12,7 +12,7 @@ SCORES = ("largest", "smallest", "achterberg", "product")
 _TIE = 1e-9
 _NOISE = 1e-12  # a drop below this share of the node's bound is rounding error
 # r is read to 44 binary places. Breakpoints then lie on the same grid, and a plain run agrees
-# with the dual at every r: at a breakpoint and at the ends too.
+# with the dual at the ends and at breakpoints, unless rounding moves a crossing by one step.
 _GRID = 2.0**44
 
 
