@@ -13,7 +13,6 @@ import argparse
 import hashlib
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -22,6 +21,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from measuring import peak_bytes
 from scipy.optimize import Bounds, LinearConstraint
 from threadpoolctl import threadpool_limits
 
@@ -129,9 +129,7 @@ def measure_here(row, arguments):
     digest = hashlib.sha256()
     for array in arrays:
         digest.update(np.ascontiguousarray(array, float))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    gigabytes = peak / (1e9 if sys.platform == "darwin" else 1e6)
-    print(json.dumps([seconds, gigabytes, digest.hexdigest()]))
+    print(json.dumps([seconds, peak_bytes() / 1e9, digest.hexdigest()]))
 
 
 def measure(source, row, arguments):

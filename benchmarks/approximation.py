@@ -4,10 +4,10 @@ python benchmarks/approximation.py [--pieces 1600] [--duals 6000]
 """
 
 import argparse
-import resource
 import time
 
 import numpy as np
+from measuring import peak_bytes
 from numba import njit
 
 import dualtune
@@ -68,7 +68,7 @@ def main():
     found = dualtune.certify(duals, value_range=(0, 1), method="srm")
     print(
         f"srm on {len(duals):,} duals: {time.process_time() - start:.0f} s, "
-        f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f} GB at most, "
+        f"{peak_bytes() / 1e9:.2f} GB at most, "
         f"ε = {found.epsilon:.3f} at {found.pieces} pieces"
     )
 

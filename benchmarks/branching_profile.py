@@ -9,10 +9,10 @@ the first-level cache by a BLAS dot product.
 import argparse
 import time
 import timeit
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from measuring import clocked
 from numba import njit
 from threadpoolctl import threadpool_limits
 
@@ -40,25 +40,15 @@ def limits():
 
 
 def shares(family, model):
-    spent, calls, originals = Counter(), Counter(), (node.settle, node.probe)
-
-    def clocked(kernel):
-        def call(*arguments):
-            start = time.perf_counter()
-            answer = kernel(*arguments)
-            spent[kernel.__name__] += time.perf_counter() - start
-            calls[kernel.__name__] += 1
-            return answer
-
-        return call
-
-    node.settle, node.probe = map(clocked, originals)
+    settles, probes, originals = [], [], (node.settle, node.probe)
+    node.settle = clocked(node.settle, settles, time.perf_counter)
+    node.probe = clocked(node.probe, probes, time.perf_counter)
     total = timeit.timeit(lambda: family.dual(model), number=1)
     node.settle, node.probe = originals
     return (
-        f"{calls['probe']:,} branchings of {1e6 * total / calls['probe']:.0f} µs: probes "
-        f"{spent['probe'] / total:.0%}, node LPs {spent['settle'] / total:.0%}, "
-        f"Python {1 - spent.total() / total:.0%}"
+        f"{len(probes):,} branchings of {1e6 * total / len(probes):.0f} µs: probes "
+        f"{sum(probes) / total:.0%}, node LPs {sum(settles) / total:.0%}, "
+        f"Python {1 - sum(settles + probes) / total:.0%}"
     )
 
 

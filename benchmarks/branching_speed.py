@@ -9,11 +9,11 @@ replay would also pay for neighbouring trees of equal size, which the dual has m
 """
 
 import argparse
-import resource
 import time
 from pathlib import Path
 
 import numpy as np
+from measuring import peak_bytes
 
 import dualtune
 
@@ -61,8 +61,7 @@ def main():
             f"{folder}: {seconds:.1f} s against {replay:.0f} s, {replay / seconds:.0f}×; "
             f"scaled to CPLEX's own tree sizes, {own_trees / seconds:.0f}×\n"
         )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(f"Peak memory, CPLEX included: {peak / 1024:.0f} MB")
+    print(f"Peak memory, CPLEX included: {peak_bytes() / 2**20:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -9,13 +9,13 @@ the distances and pruning every tree.
 
 import argparse
 import multiprocessing
-import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from measuring import peak_bytes
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 from sklearn.datasets import load_digits
@@ -67,7 +67,7 @@ def one_size(rule, size):
     family, instance = Linkage(rule=rule), digits(size, np.random.default_rng(0))
     warm_up()
     seconds, calls, dual = in_calls(partial(family.dual, instance), instance[0], 1)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    peak = peak_bytes() / 2**20
     return f"{rule:<10}{size:>6}{dual.pieces:>8}{seconds:>9.2f}{calls:>13.0f}{peak:>9.0f}"
 
 

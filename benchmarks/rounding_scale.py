@@ -8,12 +8,13 @@ With --profile, it shows where the time of one dual goes, and runs no command on
 import argparse
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from measuring import clocked, peak_bytes
 
 from dualtune import Rounding
 from dualtune.families.rounding import relaxation
@@ -26,30 +27,21 @@ def command(*words):
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, line
-    return json.loads(output), f"{usage.ru_utime + usage.ru_stime:.1f} s, {peak(usage)}"
-
-
-def peak(usage):
-    return f"{usage.ru_maxrss / (1e9 if sys.platform == 'darwin' else 1e6):.2f} GB"
+    seconds = usage.ru_utime + usage.ru_stime
+    return json.loads(output), f"{seconds:.1f} s, {peak_bytes(usage) / 1e9:.2f} GB"
 
 
 def profile(path):
-    family, sweep, sweeps = Rounding(), relaxation._sweep, []
-
-    def clocked(*arguments):
-        start = time.process_time()
-        gain = sweep(*arguments)
-        sweeps.append(time.process_time() - start)
-        return gain
-
+    family, sweeps = Rounding(), []
     family._warm_up()
-    relaxation._sweep, start = clocked, time.process_time()
+    relaxation._sweep = clocked(relaxation._sweep, sweeps, time.process_time)
+    start = time.process_time()
     program = family.read(path)
     read = time.process_time()
     family.dual(program)
     end = time.process_time()
     print(
-        f"{end - start:.1f} s, {peak(resource.getrusage(resource.RUSAGE_SELF))}: reading "
+        f"{end - start:.1f} s, {peak_bytes() / 1e9:.2f} GB: reading "
         f"{read - start:.1f} s, {len(sweeps)} sweeps of {1000 * sum(sweeps) / len(sweeps):.0f} ms, "
         f"the rest {end - read - sum(sweeps):.1f} s"
     )

@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from measuring import peak_bytes
 
 from dualtune import Steps, Table
 from dualtune.study.data import Record
@@ -66,8 +67,7 @@ def measure(words, folder):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"failed: {words}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e9
+    return usage.ru_utime + usage.ru_stime, peak_bytes(usage) / 1e9
 
 
 def main():

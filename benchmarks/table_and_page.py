@@ -8,13 +8,12 @@ checks nothing; the peer of the page is the certificate that it shows.
 
 import argparse
 import csv
-import resource
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from measuring import peak_bytes
 
 import dualtune
 from dualtune.study.export import write_table
@@ -59,12 +58,11 @@ def measure(size, pieces, folder):
     writing = seconds(export, result.study, table)
     reading, bare = seconds(read, table), seconds(read_bare, table)
     drawing, certifying = seconds(dualtune.write_page, result, page), seconds(result.study.certify)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return (
         f"| {size:,} | {table.stat().st_size / 1e6:.0f} MB | {writing:.2f} s "
         f"| {reading:.2f} s ({reading / bare:.1f}×) "
         f"| {drawing:.1f} s ({drawing / certifying:.1f}×) | {page.stat().st_size / 1e3:.0f} kB "
-        f"| {peak * (1 if sys.platform == 'darwin' else 1024) / 1e9:.2f} GB |"
+        f"| {peak_bytes() / 1e9:.2f} GB |"
     )
 
 
