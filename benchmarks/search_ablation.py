@@ -19,15 +19,18 @@ BETWEEN_RUNS, PLANNING, OVERHEAD = 0.005, 0.015, 0.05  # seconds, seconds, and a
 # Each part, and the constants that switch it off.
 PARTS = {
     "nothing": {},
-    "tiers": {"draws._TIER_RATIO": 1e9},
+    "tiers": {"tiers.TIER_RATIO": 1e9},
     "short limits": {"draws.FIRST_LIMIT": 1},
-    "scouting": {"draws._SCOUTING": 0},
+    "scouting": {"scouting._SHARE": 0},
     "gaps": {"scores._WIDEST_GAP": 0},
     "capping": {"search._SLACK": 99, "search._MOST_SLACK": 99},
     "starts": {"search._STARTS": 0.05},
     "combining": {"search._BOLD": 0},
     "rerunning": {"search._RACING": 0},
     "finals": {"search._FINALS": 1},
+    "shortcuts": {"estimates._SHORTCUT_PENALTY": 0},
+    "finishing": {"scouting._LEAP": 1},
+    "hard tries": {"scouting._MOST_TRYING": 0},
     "harm": {"choice._harms": lambda *_: False},
 }
 
@@ -37,10 +40,12 @@ def searched(family, seed):
     search = Search(
         family.space, family.baseline, kind.instances, timed=True, limit=kind.limit, seed=seed
     )
-    search.advise(family.starts, most_changes=10)
+    search.advise(family.starts, most_changes=10, shortcuts=family.shortcuts)
     while spent < kind.seconds:
         batch = round(PLANNING / OVERHEAD * runs / spent) if runs else 1
-        configuration, draw, limit = search.ask(spent / kind.seconds, kind.seconds, batch)
+        if not (trial := search.ask(spent / kind.seconds, kind.seconds, batch)):
+            break
+        configuration, draw, limit = trial
         result = family.run(configuration, draw, min(limit, kind.seconds - spent))
         search.tell(configuration, draw, result)
         spent, runs = spent + result.cost + BETWEEN_RUNS, runs + 1

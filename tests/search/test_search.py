@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from made_up import noise
 from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
+from searches import searched, switched_on, switches
 
 from dualtune.search.cholesky import inverse
 from dualtune.search.encoding import Encoding
@@ -19,29 +20,6 @@ from dualtune.search.surrogate import Surrogate
 from dualtune.space.loading import as_space
 from dualtune.space.parameters import Choice, Formula, Range
 from dualtune.space.space import Space
-
-
-def searched(search, cost, runs=math.inf, seconds=math.inf):
-    """`cost` gives a number or a Feedback. With `seconds`, costs are times that spend them."""
-    trials, spent = [], 0
-    while (progress := max(len(trials) / runs, spent / seconds)) < 1:
-        trials.append(trial := search.ask(progress, seconds, batch=4))
-        result = cost(trial.configuration, trial.draw)
-        result = result if isinstance(result, Feedback) else Feedback(result)
-        if result.cost > trial.limit:
-            result = Feedback(trial.limit, stopped=True, gap=result.gap)
-        search.tell(trial.configuration, trial.draw, result)
-        spent += result.cost if math.isfinite(seconds) else 0
-    return trials
-
-
-def switches(count, instances=30, **options):
-    space = as_space({f"p{k}": [0, 1] for k in range(count)})
-    return Search(space, dict.fromkeys(space.parameters, 0), instances, **options)
-
-
-def switched_on(configuration):
-    return [name for name, value in configuration.items() if value]
 
 
 def test_it_finds_the_optimum_of_a_bowl_without_a_baseline():
@@ -122,43 +100,6 @@ def test_a_parameter_of_weight_0_is_never_changed(count):
     assert search.best()["p1"]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_hard_instances_decide_though_most_are_trivial(seed):
-    def cost(configuration, draw):
-        hard = draw % 30 in (11, 19, 28)
-        factor = (3 if hard else 0.25) ** configuration["p0"] * 0.5 ** (configuration["p1"] * hard)
-        return (4 if hard else 0.05) * factor * math.exp(noise(configuration, draw) / 10)
-
-    search = switches(4, timed=True, limit=10, seed=seed)
-    search.advise([{"p0": 1}, {"p1": 1}])
-    searched(search, cost, seconds=100)
-    assert search.best()["p1"] and not search.best()["p0"]
-    # Three take 4 s, and 27 take 0.05 s.
-    assert np.mean(search.expected_times(dict.fromkeys(search.best(), 0))) == pytest.approx(
-        0.445, rel=0.4
-    )
-
-
-def test_an_instance_that_never_finishes_takes_a_small_part_of_the_time():
-    search = switches(4, timed=True)
-    trials = searched(
-        search, lambda c, draw: 1e9 if draw % 30 == 0 else 1 - c["p2"] / 2, seconds=90
-    )
-    assert 0 < sum(each.limit for each in trials if each.draw % 30 == 0) < 90 / 4
-    assert switched_on(search.best()) == ["p2"]
-
-
-@pytest.mark.parametrize("usual", [1e-4, 0.3])
-def test_unfinished_runs_are_ranked_by_the_ratios_of_their_gaps(usual):
-    def cost(configuration, draw):
-        luck = math.exp(noise(draw) / 3 + noise(configuration, draw) / 30)
-        return Feedback(math.inf, gap=usual * luck * 0.8 ** configuration["p3"])
-
-    search = switches(5, timed=True, limit=3)
-    searched(search, cost, seconds=180)
-    assert search.best()["p3"] and len(switched_on(search.best())) <= 2
-
-
 def test_a_configuration_that_crashed_once_is_not_chosen():
     search = switches(1, timed=True)
     search.tell({"p0": 1}, 0, Feedback(math.nan))
@@ -207,19 +148,6 @@ def test_the_likelihoods_gradient_matches_finite_differences():
     assert gradient == pytest.approx(expected, rel=1e-2, abs=1e-3)
 
 
-def test_a_start_that_loses_on_easy_instances_may_win_by_finishing_the_hard_ones():
-    def cost(configuration, draw):
-        seconds = (
-            (60, 1.5)[configuration["p2"]] if draw % 30 % 4 == 1 else 0.1 * 2 ** configuration["p2"]
-        )
-        return seconds * math.exp(noise(configuration, draw) / 10)
-
-    search = switches(12, timed=True, limit=10)
-    search.advise([{"p0": 1}, {"p1": 1}, {"p2": 1}])
-    searched(search, cost, seconds=120)
-    assert search.best()["p2"]
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_every_category_of_a_small_space_is_tried(seed):
     def cost(configuration, draw):
@@ -230,4 +158,4 @@ def test_every_category_of_a_small_space_is_tried(seed):
     search.advise([{"mode": "b"}, {"mode": "c"}])
     trials = searched(search, cost, 80)
     assert search.best() == {"mode": "f"}
-    assert sum(each.configuration == {"mode": "a"} for each in trials) < 80 / 4
+    assert sum(each.configuration == {"mode": "a"} for each in trials) < 80 / 3

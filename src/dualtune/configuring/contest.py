@@ -14,7 +14,7 @@ from dualtune.configuring.record import Record, Standing
 from dualtune.search.draws import FIRST_LIMIT, UNTIMED_LIMIT
 from dualtune.search.history import Feedback
 from dualtune.search.lag import Lag, Results, lag
-from dualtune.search.search import Search, Trial
+from dualtune.search.search import LONGEST_SURVEY, Search, Trial
 from dualtune.space.parameters import Configuration
 from dualtune.targets.protocol import WHICH
 
@@ -24,7 +24,6 @@ _DECIDING = 3  # the heat that leaves one solver. Any other that runs into its t
 _PAUSE = 0.08  # the least share of the search between two heats, in which the solvers are tuned
 _LENGTH = 0.25  # of a heat, beside the search before it
 _LONGEST = 0.3  # the share of the search after which a heat ends, however few its draws
-_SURVEYED = 0.15  # by this progress, a search no longer surveys the instances with its baseline
 _FEWEST_DRAWS, _MOST_DRAWS = 3, 40
 _WORTH_A_CHANGE = 1.05  # the ratio by which another solver must beat the user's
 _CAP, _LEAST_CAP = 2, 4  # a run stops at so many times the allowed ratio, or at this ratio
@@ -79,7 +78,7 @@ class Contest:
         if self._heat and (trial := self._heat_trial(self._heat)):
             return trial
         if self._held:  # the first heat was a survey, and the next must compare tuned solvers
-            progress = max(progress, _SURVEYED)
+            progress = max(progress, LONGEST_SURVEY)
         for solver in sorted(self._alive, key=self._spent):
             if trial := self._searches[solver].ask(progress, seconds, batch):
                 self._turns[solver] += 1

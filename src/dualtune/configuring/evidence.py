@@ -14,6 +14,7 @@ from dualtune.targets.cost import Cost, Objective
 _SHARES = {"most wins": 0.4, "hard gain": 0.4, "wins": 0.1, "mean": 0.1}
 TRIVIAL = 0.1  # times below this share of the baseline's mean hardly count for the hard gain
 _TRIVIAL_GAP = 0.001
+_GAP_RATIO = 4  # of two gaps, which counts as a halving of time. Gaps vary far more than times.
 LEAST_SHIFT = 1e-9
 _HOPELESS = 0.1  # of a bettor's wealth who expects 70% wins
 _MOST_ESTIMATED = 100_000
@@ -166,10 +167,10 @@ class Evidence:
         for pair, shift in zip(pairs or self.pairs, self._shifts, strict=False):
             if shift is None or not self.cost.cappable:
                 continue
-            before, after = pair.costs or (0, 0)
+            (before, after), base = pair.costs or (0, 0), 2
             if gaps := pair.gaps_at_limit:
-                (before, after), shift = gaps, _TRIVIAL_GAP
-            gain = math.log2((before + shift) / (after + shift))
+                (before, after), shift, base = gaps, _TRIVIAL_GAP, _GAP_RATIO
+            gain = math.log((before + shift) / (after + shift), base)
             gains.append(-1 if _only_choice_lacks(pair) else min(max(gain, -1), 1))
         return gains
 

@@ -6,7 +6,7 @@ from statistics import fmean, median
 from typing import Literal
 
 from dualtune.configuring.evidence import LEAST_SHIFT, Evidence
-from dualtune.configuring.guards import Guards, Harm
+from dualtune.configuring.guards import Doubt, Guards, Harm
 from dualtune.configuring.pairs import Pair, counted_pairs
 from dualtune.configuring.record import SEARCH, Contradiction, Look, Record
 from dualtune.errors import InputError
@@ -102,11 +102,11 @@ class Findings:
         return self._guards.harm() if self._guards else None
 
     @cached_property
-    def doubt(self) -> str | None:
+    def doubt(self) -> Doubt | None:
         """What only longer runs can settle."""
         return (self._guards.doubt() or self._unchecked()) if self._guards else None
 
-    def _unchecked(self) -> str | None:
+    def _unchecked(self) -> Doubt | None:
         """A solver's solution has at least been checked against its model."""
         setup, baseline = self.record.setup, self.record.baseline
         if setup.traits.solver:
@@ -126,9 +126,10 @@ class Findings:
         )
         if not count:
             return None
-        return (
+        return Doubt(
             f"Their answer is unchecked in {counted(count, 'pair')}, where dualtune's own limit "
-            "stopped the baseline"
+            "stopped the baseline",
+            "more runs",
         )
 
     @cached_property

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 from statistics import fmean
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dualtune.configuring.pairs import Pair, Side, side_of
 from dualtune.configuring.record import SEARCH, Look, Record
@@ -23,6 +23,11 @@ class Harm(NamedTuple):
     sentence: str  # what the settings did
     # Noise alone would not give it. Otherwise it matters only where a gain is proven.
     plain: bool
+
+
+class Doubt(NamedTuple):
+    sentence: str
+    needs: Literal["a longer limit", "more runs"]  # to be settled
 
 
 class Guards:
@@ -62,21 +67,23 @@ class Guards:
             or self._total(self._pairs)
         )
 
-    def doubt(self) -> str | None:
+    def doubt(self) -> Doubt | None:
         """A run that may be a hang, as it was ended before it could show."""
         if cut := self._excess(self._cut_off):
-            return (
+            return Doubt(
                 f"They may hang: on {printable(cut[0].name)}, which the baseline finished, they "
-                f"reached dualtune's own limit of {number(self._own_limit or 0)} s"
+                f"reached dualtune's own limit of {number(self._own_limit or 0)} s",
+                "a longer limit",
             )
         longest = max((side.made.seconds for side in self._theirs), default=math.inf)
         for side in self._lone:
             if side.run.status is not Status.DONE and side.made.seconds > 2 * longest + 1:
                 name = printable(self._names[side.made.instance].name)
-                return (
+                return Doubt(
                     f"They may hang: the settings had not finished {name} after "
                     f"{number(side.made.seconds, 3)} s, far longer than any run of the baseline, "
-                    "which has yet to run it"
+                    "which has yet to run it",
+                    "more runs",
                 )
         return None
 

@@ -17,7 +17,7 @@ from dualtune.inputs import Inputs, Member, listed, parted
 from dualtune.piecewise.dual import checked_interval
 from dualtune.targets.cost import Cost
 from dualtune.targets.cost import Value as ValueCost
-from dualtune.targets.protocol import Given, Instance, Scenario, Target, json_settings
+from dualtune.targets.protocol import Given, Instance, Scenario, Target
 from dualtune.targets.registry import as_target
 from dualtune.text import counted, listing
 from dualtune.workers.pool import Resources
@@ -159,11 +159,7 @@ def _check_fixed(target: Target, names: Sequence[str]) -> None:
 def _settings(given: Any, what: str) -> Mapping[str, Any] | Path:
     if not isinstance(given, Mapping | str | os.PathLike):
         raise InputError(f"{what} must be a file or a dict, not a {type(given).__name__}")
-    if not isinstance(given, Mapping):
-        return Path(given)
-    # A solver may take a list, and any other target refuses one when it reads them.
-    lists = {name: value for name, value in given.items() if isinstance(value, list)}
-    return {**json_settings({**given, **dict.fromkeys(lists)}), **lists}
+    return given if isinstance(given, Mapping) else Path(given)
 
 
 def _sample(

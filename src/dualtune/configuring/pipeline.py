@@ -72,13 +72,14 @@ def _go_on(record: Record, budget: Budget, jobs: int) -> None:
     evidence = findings.evidence
     undecided = findings.reason == "unproven" and findings.paired
     undecided &= not (searches and evidence and evidence.hopeless)
-    unchecked = undecided and findings.doubt and findings.answers_checked < len(findings.pairs)
+    needs = findings.doubt.needs if undecided and findings.doubt else None
+    cramped = needs == "a longer limit" or (undecided and _cramped(findings))
     affordable = limits.longest_affordable(setup, budget, jobs)
-    if undecided and _cramped(findings) and affordable >= 2 * (look.limit or math.inf):
+    if cramped and affordable >= 2 * (look.limit or math.inf):
         limit = limits.own_limit(setup, math.inf, affordable)
         record.looks.append(_look(record, budget, look.choice, limit, look.shift, look.worth))
         record.looks[-1].standings = look.standings
-    elif not look.finished or (unused and (undecided or not searches)) or unchecked:
+    elif not look.finished or (unused and (undecided or not searches)) or needs == "more runs":
         look.finished = False
     elif searches and (findings.reason != "better" or _affords_a_look(record, budget)):
         look.abandoned = findings.paired and not undecided and findings.reason != "better"
@@ -103,11 +104,7 @@ def _cramped(findings: Findings) -> bool:
         for _, _, theirs in findings.pairs
     )
     own = findings.look and findings.look.limit != findings.record.setup.time_limit
-    hangs = any(
-        ours.run.status is Status.TIMED_OUT and theirs.run.status is Status.DONE
-        for _, ours, theirs in findings.pairs
-    )
-    return bool(own) and (stopped >= _CRAMPED * len(findings.pairs) or hangs)
+    return bool(own) and stopped >= _CRAMPED * len(findings.pairs)
 
 
 def _affords_a_look(record: Record, budget: Budget) -> bool:

@@ -232,7 +232,7 @@ class SearchStage:
             if len(runs) > _NEW_ADVICE * self._advised[key]:
                 self._advised[key], advice = len(runs), target.advice(runs)
                 weights = {**advice.weights, **dict.fromkeys(self._setup.fixed, 0.0)}
-                search.advise(advice.starts, weights, advice.most_changes)
+                search.advise(advice.starts, weights, advice.most_changes, advice.shortcuts)
 
     def _seconds(self) -> float:
         """Roughly what all the search's runs will take. It sets their limits, so it is steady."""

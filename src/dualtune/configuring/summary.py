@@ -154,7 +154,7 @@ def _why_not(findings: Findings, evidence: Evidence) -> str:
     again = "The run ended early" + "; the same command resumes it" * bool(record.output.path)
     if findings.doubt:
         advice = "Give a larger budget" if look.finished else again
-        return f"{findings.doubt}. {advice}."
+        return f"{findings.doubt.sentence}. {advice}."
     tied = sum(not pair.lead and pair.choice.run.status is Status.TIMED_OUT for pair in pairs)
     if tied == len(pairs) or tied >= max(len(pairs) / 2, _SOME_TIES):
         larger = "--time-limit" if look.limit == record.setup.time_limit else "budget"

@@ -1,13 +1,13 @@
 """Configurations as points: a position in [0, 1] for each parameter, or NaN if it has no value."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dualtune.search.history import Floats, Indices
-from dualtune.space.parameters import Choice, Configuration, Parameter, Range
+from dualtune.space.parameters import Choice, Configuration, Parameter, Range, Value
 from dualtune.space.space import Space
 
 # A number's own effect is a sum of cosines, of which the quick ones are small.
@@ -17,6 +17,7 @@ _WIDE = 80  # parameters, above which they are too many to try one at a time
 _MOST_LEVELS = 1000  # a range of more whole numbers is taken as real
 _CATEGORY_SIZE, _RANGE_SIZE = 0.7, 2  # two categories lie 1 apart, and a range's ends 2
 _MOST_CATEGORIES = 40  # further ones share their features
+_SAME = 1e-9  # between two positions
 
 
 class Features(NamedTuple):
@@ -55,6 +56,7 @@ class Encoding:
         ]
         self._lay_out_columns()
         self.weigh({})
+        self.mark_shortcuts({})
 
     def weigh(self, weights: Mapping[str, float]) -> None:
         """A parameter of weight 0 is frozen at the baseline's value, or else at its default."""
@@ -62,6 +64,21 @@ class Encoding:
         self.frozen = self.weights == 0
         self.wide = np.count_nonzero(self.weights) > _WIDE
         self._held = np.where(np.isnan(self.origin) & ~self.optional, self._defaults, self.origin)
+
+    def mark_shortcuts(self, shortcuts: Mapping[str, Sequence[Value]]) -> None:
+        places = [
+            (index, each.position(value))
+            for index, each in enumerate(self.parameters)
+            for value in shortcuts.get(each.name, ())
+            if each.holds(value) and each.position(value) != self.origin[index]
+        ]
+        self._shortcut_owner = np.array([index for index, _ in places], np.intp)
+        self._shortcut_position = np.array([position for _, position in places])
+
+    def shortcuts(self, points: Floats) -> Floats:
+        """For each point, how many shortcuts it takes that the baseline does not."""
+        taken = np.abs(points[:, self._shortcut_owner] - self._shortcut_position) < _SAME
+        return taken.sum(axis=1, dtype=np.float64)
 
     def thaws(self, points: Floats) -> NDArray[np.bool_]:
         """Whether each point changes a frozen parameter. It may leave one inactive."""

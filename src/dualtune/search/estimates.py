@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from dualtune.search import scores
-from dualtune.search.draws import TOP, Draws
+from dualtune.search.draws import Draws
 from dualtune.search.encoding import Encoding
 from dualtune.search.history import Feedback, Floats, History, Indices, Runs
 from dualtune.search.observations import Observations, means_by
 from dualtune.search.surrogate import Surrogate
+from dualtune.search.tiers import TOP, Tiers
 
 # The model forgets other configurations, which bounds the work of a fit.
 _MOST_RUN_KEPT, _BEST_KEPT, _NEWEST_KEPT, _MOST_KEPT = 30, 100, 70, 240
@@ -17,14 +18,18 @@ _MOST_STEPS = 8  # up the likelihood, in a fit to which all runs are new
 _FAILED_TIME, _FAILED_VALUE = 0.7, 1.4  # how far a failure scores above the worst that finished
 _CHANGE_PENALTY = 0.01  # the gain by which a change earns its place
 _NOISE_PENALTY = 0.03  # or this share of the noise, which makes small gains doubtful
+_SHORTCUT_PENALTY = 0.4  # in log time, where nothing is known of the hard instances
 _MINOR, _MOST_MINOR_TIME, _MOST_MINOR_VALUE = 0.1, 0.15, 0.7  # a share of the gain, and scores
 _CLEAR = 3  # standard deviations by which a loss is beyond doubt
 _LENIENCE = 0.15  # the share of the penalty that holds while exploring
 
 
 class Estimates:
-    def __init__(self, history: History, draws: Draws, encoding: Encoding, timed: bool) -> None:
+    def __init__(
+        self, history: History, draws: Draws, tiers: Tiers, encoding: Encoding, timed: bool
+    ) -> None:
         self._history, self._draws, self._encoding, self._timed = history, draws, encoding, timed
+        self._tiers = tiers
         self.model = Surrogate(encoding)
         self.numbers: Indices = np.empty(0, np.intp)  # the configurations in the model
         self.points: Floats = np.empty((0, encoding.size))
@@ -50,7 +55,11 @@ class Estimates:
     def penalty(self, points: Floats) -> Floats:
         changes = self._encoding.changes(points)
         excess = 0 if self.exploring and self._encoding.wide else changes - self.most_changes
-        return self.change_penalty * changes + np.maximum(excess, 0)
+        return self.change_penalty * changes + np.maximum(excess, 0) + self._risks(points)
+
+    def _risks(self, points: Floats) -> Floats:
+        """What shortcuts are likely to cost on harder instances than those that were run."""
+        return _SHORTCUT_PENALTY * self._tiers.unexplored * self._encoding.shortcuts(points)
 
     def ranked(self) -> list[int]:
         """The configurations in the model that may be chosen, best first."""
@@ -83,6 +92,7 @@ class Estimates:
     def losses(self, points: Floats, minor: float) -> Floats:
         """What each point loses against the first. Below 1, that is both doubtful and minor."""
         mean, covariance = self.posterior(points)
+        mean += self._risks(points)
         variances = covariance[0, 0] + covariance.diagonal() - 2 * covariance[0]
         doubt = np.minimum(_CLEAR * np.sqrt(np.abs(variances)), minor)
         return (mean - mean[0]) / np.maximum(doubt, self.change_penalty)
@@ -95,7 +105,7 @@ class Estimates:
         """The score of a run, if the model knows both."""
         if number not in self.means or draw not in self._effects:
             return None
-        return self._effects[draw] + float(self._tier_means[number][self._draws.tiers[draw]])
+        return self._effects[draw] + float(self._tier_means[number][self._tiers.of(draw)])
 
     def score(self, draw: int, result: Feedback) -> float:
         """Of a run on a known draw. It is infinite if the run has no cost."""
@@ -129,13 +139,13 @@ class Estimates:
                 self._relative(runs, means, draws, draw), draw, _FAILED_VALUE
             )
             sizes, compared = np.ones(len(draws)), draw
-        self._draws.arrange(_table(draws, sizes))
-        tier = _looked_up(self._draws.tiers, draws, TOP).astype(np.intp)[draw]
+        self._tiers.arrange(_table(draws, sizes))
+        tier = self._tiers_of(draws)[draw]
         news = 1 - self._runs_seen / len(self._history)  # much is new at first and on resuming
         self._runs_seen = len(self._history)
         steps = 1 + int(_MOST_STEPS * news) + (len(self.numbers) < _BEST_KEPT)
         model, seen = self.model, Observations(runs.configuration, tier, compared, score)
-        model.fit(self.points, seen, self._draws.shares, steps)
+        model.fit(self.points, seen, self._tiers.shares, steps)
         self.means = _table(self.numbers, model.means)
         self._tier_means = dict(zip(self.means, model.tier_means, strict=True))
         effects = means_by(draw, score - model.tier_means[runs.configuration, tier])
@@ -144,8 +154,11 @@ class Estimates:
     def _all_expected(self, runs: Runs, draws: Indices, draw: Indices) -> Floats:
         unknown = np.full(TOP + 1, np.nan)
         means = np.array([self._tier_means.get(each, unknown) for each in self.numbers.tolist()])
-        tier = _looked_up(self._draws.tiers, draws, TOP).astype(np.intp)[draw]
+        tier = self._tiers_of(draws)[draw]
         return means[runs.configuration, tier] + _looked_up(self._effects, draws, np.nan)[draw]
+
+    def _tiers_of(self, draws: Indices) -> Indices:
+        return np.fromiter(map(self._tiers.of, draws.tolist()), np.intp)
 
     def _relative(self, runs: Runs, means: Floats, draws: Indices, draw: Indices) -> Floats:
         self._references = scores.references(runs, means)
@@ -177,5 +190,5 @@ def _table(keys: Indices, values: Floats) -> dict[int, float]:
     return dict(zip(keys.tolist(), values.tolist(), strict=True))
 
 
-def _looked_up(table: dict[int, float] | dict[int, int], keys: Indices, missing: float) -> Floats:
+def _looked_up(table: dict[int, float], keys: Indices, missing: float) -> Floats:
     return np.array([table.get(each, missing) for each in keys.tolist()])

@@ -12,6 +12,8 @@ from dualtune.space.parameters import Configuration
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
+_SAME_GAP = 0.01  # the share by which one run of a search may get further than another
+
 
 class Feedback(NamedTuple):
     """What a run tells the search. Lower is better."""
@@ -58,6 +60,17 @@ class History:
 
     def can_run(self, number: int) -> bool:
         return number not in self.disqualified and len(self.started[number]) < self.most_draws
+
+    def echoes(self, number: int) -> set[int]:
+        """The others that mostly left the very same gap, so that their changes did nothing."""
+        theirs, found = self.results[number], set()
+        draws = [draw for draw, result in theirs.items() if result.stopped and 0 < result.gap < 1]
+        for other, ours in enumerate(self.results if draws else []):
+            shared = [draw for draw in draws if draw in ours]
+            same = sum(math.isclose(ours[k].gap, theirs[k].gap, rel_tol=_SAME_GAP) for k in shared)
+            if other != number and 2 * same > len(ours):
+                found.add(other)
+        return found
 
     def add(self, number: int, draw: int, result: Feedback) -> None:
         self.started[number].add(draw)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dualtune.search.draws import BY_COUNT
 from dualtune.search.history import Feedback
+from dualtune.search.tiers import BY_COUNT
 
 Results = dict[int, Feedback]  # by draw
 

@@ -22,11 +22,13 @@ from dualtune.search.estimates import Estimates
 from dualtune.search.history import Feedback, Floats, History
 from dualtune.search.proposals import Proposals
 from dualtune.search.scores import SHORTEST_TIME
-from dualtune.space.parameters import Configuration
+from dualtune.search.scouting import Scouting
+from dualtune.search.tiers import Tiers
+from dualtune.space.parameters import Configuration, Value
 from dualtune.space.space import Space
 
 # Shares of the budget: where the survey ends, the last start is tried, and the finals begin.
-_SURVEY, _UNEVEN_SURVEY, _STARTS, _FINALS = 0.03, 0.12, 0.5, 0.75
+_SURVEY, LONGEST_SURVEY, _STARTS, _FINALS = 0.03, 0.12, 0.4, 0.75
 # Where times are noisy, known configurations get a share of the runs, which falls as runs pile up.
 _RACING, _RUNNER_UP = 400, 0.5
 _UNEVEN = 6  # the least ratio of two times in an uneven family
@@ -86,13 +88,15 @@ class Search:
         self._rng = np.random.default_rng([seed, 2])
         self._history = history = History(math.inf if seeded or timed else instances)
         self._draws = Draws(history, instances, limit, timed)
+        self._tiers = Tiers(history, self._draws)
+        self._scouting = Scouting(history, self._draws, self._tiers, timed)
         self._encoding = Encoding(space, baseline)
-        self._estimates = Estimates(history, self._draws, self._encoding, timed)
+        self._estimates = Estimates(history, self._draws, self._tiers, self._encoding, timed)
         self._proposals = Proposals(history, self._encoding, self._estimates, self._rng)
         self._baseline = None if baseline is None else history.number(baseline)
         self._leader = self._baseline or 0
         self._starts: deque[Configuration] = deque()
-        self._hopefuls: deque[int] = deque()  # starts that have yet to try an unfinished draw
+        self._hopefuls: deque[int] = deque()  # starts that have yet to try a hard draw
         self._opened = False
         self._agenda: deque[_Entry] = deque()
         self._climbing: set[int] = set()
@@ -105,9 +109,11 @@ class Search:
         starts: Sequence[Configuration] = (),
         weights: Mapping[str, float] | None = None,
         most_changes: int | None = None,
+        shortcuts: Mapping[str, Sequence[Value]] | None = None,
     ) -> None:
         """This replaces earlier advice. A parameter of weight 0 is never changed."""
         self._encoding.weigh(weights or {})
+        self._encoding.mark_shortcuts(shortcuts or {})
         self._estimates.most_changes = most_changes or math.inf
         self._starts = deque(starts)
 
@@ -118,7 +124,7 @@ class Search:
         `batch` runs are planned at once. None means that no run is worth making until another
         result arrives, or ever if none is awaited.
         """
-        self._draws.pace(progress, seconds)
+        self._draws.progress, self._draws.seconds = progress, seconds
         if self._surveying(progress) and (draw := self._draws.unused()) is not None:
             return self.baseline_on(draw)
         if progress > self._stale_at:
@@ -128,14 +134,14 @@ class Search:
                 entry = self._agenda.popleft()
                 if entry.raced and self._behind(entry.number):
                     continue
-                due = self._draws.due(entry.number)[0]
+                due = self._tiers.due(entry.number)[0]
                 if trial := self._trial(entry.number, entry.draw):
-                    cheap = self._draws.main != due == self._draws.tiers.get(trial.draw)
+                    cheap = self._tiers.main != due == self._tiers.of(trial.draw)
                     entry.runs -= entry.raced or entry.draw is not None or not cheap
                     if entry.runs:
                         self._agenda.append(entry)
                     return trial
-            self._plan(progress, max(batch, 1 + self._draws.main_runs // _GROWTH))
+            self._plan(progress, max(batch, 1 + self._tiers.main_runs // _GROWTH))
         return None
 
     def tell(self, configuration: Configuration, draw: int, result: Feedback) -> None:
@@ -144,6 +150,7 @@ class Search:
         number = history.number(configuration)
         history.add(number, draw, result)
         draws.tell(draw, result)
+        self._scouting.tell(draw, result)
         estimates.notice(number)
         if (expected := estimates.expected(self._leader, draw)) is not None:
             self._lags.setdefault(number, []).append(estimates.score(draw, result) - expected)
@@ -151,10 +158,10 @@ class Search:
         if self._baseline is not None and (suspect or draws.needs_baseline(draw)):
             self._agenda.append(_Entry(self._baseline, draw=draw))
         if number in self._climbing:
-            if draws.counts(number)[draws.main] or self._behind(number):
+            if self._tiers.counts(number)[self._tiers.main] or self._behind(number):
                 self._climbing.remove(number)
-            else:
-                self._agenda.append(_Entry(number))
+            elif all(entry.number != number for entry in self._agenda):
+                self._agenda.append(_Entry(number, raced=True))
 
     def disqualify(self, configuration: Configuration) -> None:
         number = self._history.number(configuration)
@@ -186,7 +193,7 @@ class Search:
             estimates.exploring = False
             self._update()
             numbers = eligible(
-                history, self._draws, estimates.ranked(), self._baseline, self._timed
+                history, self._tiers, estimates.ranked(), self._baseline, self._timed
             )
         if not numbers:
             return history.configurations[
@@ -232,7 +239,7 @@ class Search:
             return failures + vain < _BASELINE_RUNS and (progress < _STARTS or not results)
         times = [each.cost for each in results.values()]
         uneven = max(times) > _UNEVEN * min(times)
-        end = _UNEVEN_SURVEY if uneven or len(times) < _BASELINE_RUNS else _SURVEY
+        end = LONGEST_SURVEY if uneven or len(times) < _BASELINE_RUNS else _SURVEY
         return self._timed and progress < end and self._draws.unseen and not self._opened
 
     def _plan(self, progress: float, batch: int) -> None:
@@ -245,27 +252,37 @@ class Search:
             self._update()
         while self._starts and len(self._agenda) < batch and (progress < _STARTS or not history):
             start = {**(self._encoding.baseline or {}), **self._starts.popleft()}
-            number = self._proposals.number(self._encoding.point(start))
+            number = self._proposals.number(point := self._encoding.point(start))
             if number is not None and not history.started[number]:
                 self._enter(number)
-                self._hopefuls.append(number)
+                if not self._encoding.shortcuts(point[None])[0]:
+                    self._hopefuls.append(number)
         if not len(history):
             if not self._agenda:
                 self._agenda.extend(map(_Entry, self._proposals.random(1)))
             return
         busy = bool(self._agenda)
-        # What loses on easy instances may be the only thing that finishes hard ones.
-        trying = self._hopefuls and self._estimates.exploring
-        if trying and (draw := self._draws.unfinished()) is not None:
-            self._agenda.append(_Entry(self._hopefuls.popleft(), draw=draw))
+        if not busy and self._try_hopeful():
             return
-        while len(self._agenda) <= 2 * batch and (draw := self._draws.scout()) is not None:
+        while (
+            len(self._agenda) <= 2 * batch and (draw := self._scouting.new_draw(busy)) is not None
+        ):
             self._agenda.append(_Entry(self._leader, draw=draw))
             if len(self._agenda) > batch // _RIVALS:
                 break
         if not busy:
             (self._explore if self._estimates.exploring else self._finals)(batch)
             self._stale_at = progress + _PLAN_SHARE
+
+    def _try_hopeful(self) -> bool:
+        """What loses on easy instances may be the only thing that finishes hard ones."""
+        while self._hopefuls and self._estimates.exploring:
+            if (draw := self._scouting.hardest()) is None:
+                return False
+            if draw not in self._history.started[number := self._hopefuls.popleft()]:
+                self._agenda.append(_Entry(number, draw=draw))
+                return True
+        return False
 
     def _drop_plan(self) -> None:
         """Its runs have proved long, so the next are worth choosing with what they showed."""
@@ -312,8 +329,10 @@ class Search:
         closed = {self._leader}
         if self._baseline is not None and self._runs(self._baseline) > self._runs(self._leader):
             closed.add(self._baseline)  # another run of it would compare with nothing
-        if raced := int(rng.binomial(count, doubt / (doubt + self._draws.main_runs + 1))):
-            old = self._runner_up() if rng.random() < _RUNNER_UP else []
+        if self._baseline is not None:
+            closed |= history.echoes(self._baseline)
+        if raced := int(rng.binomial(count, doubt / (doubt + self._tiers.main_runs + 1))):
+            old = self._runner_up(closed) if rng.random() < _RUNNER_UP else []
             old += proposals.thompson(good, raced - len(old), _SPREAD, {*closed, *old})
             self._agenda.extend(_Entry(each, repeats) for each in old)
             count -= len(old)
@@ -331,20 +350,24 @@ class Search:
             numbers += proposals.untried(good[0])
         for number in numbers:
             self._enter(number, repeats)
-        # The leader needs no more runs than it takes to compare it with the others.
+        self._enter_leader(repeats)
+
+    def _enter_leader(self, runs: int) -> None:
+        """It needs no more runs than it takes to compare it with the others that are due."""
         rivals = {entry.number for entry in self._agenda} - {self._leader, self._baseline}
-        enough = max([_LEADER_RUNS * math.sqrt(len(history)), *map(self._runs, rivals)])
-        if self._runs(self._leader) <= enough:
-            self._agenda.appendleft(_Entry(self._leader, repeats))
+        enough = max([_LEADER_RUNS * math.sqrt(len(self._history)), *map(self._runs, rivals)])
+        if self._runs(self._leader) <= enough or not (rivals or self._estimates.exploring):
+            self._agenda.appendleft(_Entry(self._leader, runs))
 
     def _runs(self, number: int) -> int:
         return len(self._history.started[number])
 
-    def _runner_up(self) -> list[int]:
+    def _runner_up(self, closed: set[int]) -> list[int]:
         """The best that has fewer runs than the leader where they count most, if any has."""
-        counts, main = self._draws.counts, self._draws.main
+        counts, main = self._tiers.counts, self._tiers.main
         most = counts(self._leader)[main]
-        return [k for k in self._estimates.ranked()[:_FINALISTS] if counts(k)[main] < most][:1]
+        finalists = self._estimates.ranked()[:_FINALISTS]
+        return [k for k in finalists if k not in closed and counts(k)[main] < most][:1]
 
     def _finals(self, batch: int) -> None:
         proposals, baseline = self._proposals, self._baseline
@@ -356,16 +379,16 @@ class Search:
         points = np.vstack([good[:_FINALISTS], proposals.most_promising(good), undone])
         rivals = proposals.thompson(points, min(1 + batch // _RIVALS, _RIVALS), 1, set(leaders))
         runs = 1 + batch // (len(rivals) + len(leaders))
-        if self._draws.main_runs > _RUNS_PER_CHANGE * len(
-            undone
-        ):  # the model may be sure and wrong
+        # The model may be sure and wrong.
+        if self._tiers.main_runs > _RUNS_PER_CHANGE * len(undone):
             untried = [each for each in map(proposals.number, undone) if each is not None]
             untried = [each for each in untried if not self._history.started[each]]
             self._agenda.extend(_Entry(each) for each in untried[:1] if each not in rivals)
-        self._agenda.extend(_Entry(each, runs) for each in [*leaders, *rivals])
+        self._agenda.extend(_Entry(each, runs) for each in [*leaders[1:], *rivals])
+        self._enter_leader(runs)
         if baseline is not None:
-            due = _BASELINE_SHARE * self._draws.counts(self._leader) - self._draws.counts(baseline)
-            if due[self._draws.main] > 0:
+            due = _BASELINE_SHARE * self._tiers.counts(self._leader) - self._tiers.counts(baseline)
+            if due[self._tiers.main] > 0:
                 self._agenda.append(_Entry(baseline))
 
     def _trial(self, number: int, draw: int | None) -> Trial | None:
@@ -373,7 +396,7 @@ class Search:
         if not history.can_run(number):
             return None
         if draw is None:
-            draw = self._draws.next_for(number, self._rng)
+            draw = self._tiers.next_for(number, self._rng)
         if draw is None or draw in history.started[number]:
             return None
         history.started[number].add(draw)

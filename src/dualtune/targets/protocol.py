@@ -85,6 +85,8 @@ class Advice:
     # In place of the space's own weights. A parameter of weight 0 is never changed.
     weights: Mapping[str, float] = field(default_factory=dict)
     most_changes: int | None = None  # that the choice may make to the baseline
+    # Values that skip work which easy instances do not need, and hard ones may.
+    shortcuts: Mapping[str, Sequence[Value]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

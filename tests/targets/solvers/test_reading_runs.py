@@ -90,14 +90,28 @@ RUNS = {
 
 @pytest.mark.parametrize("solver", ["highs", "scip", "cplex"])
 def test_the_first_start_is_the_one_for_the_largest_bottleneck(solver):
-    target = make(solver)
+    target = make(solver, time_limit=10)
     for bottleneck, run in RUNS.items():
-        shares = bottlenecks([run, Run(Status.FAILED)])
+        shares = bottlenecks([run, Run(Status.FAILED)], 10)
         assert max(shares, key=shares.get) is bottleneck
         assert target.advice([run]).starts[0] == target.repertoire.starts[bottleneck][0]
 
 
 def test_one_long_run_outweighs_many_short_ones():
     short = mip((0.01, 5, 5), done=True, root=0.01)
-    shares = bottlenecks([RUNS[Bottleneck.TREE], *[short] * 50])
+    shares = bottlenecks([RUNS[Bottleneck.TREE], *[short] * 50], 10)
     assert shares == pytest.approx({Bottleneck.TREE: 9 / 10.5, Bottleneck.ROOT: 1.5 / 10.5})
+
+
+def test_a_run_stopped_well_before_the_users_limit_needs_speed_more_than_a_smaller_gap():
+    shares = [bottlenecks([RUNS[Bottleneck.INCUMBENT]], limit) for limit in (10, 60)]
+    assert [max(each, key=each.get) for each in shares] == [Bottleneck.INCUMBENT, Bottleneck.TREE]
+
+
+@pytest.mark.parametrize("solver", ["highs", "scip", "cplex", "gurobi", "cpsat"])
+def test_every_shortcut_is_a_change_that_the_space_offers(solver):
+    target = make(solver)
+    shortcuts = [(n, v) for n, values in target.advice([]).shortcuts.items() for v in values]
+    assert shortcuts
+    for name, value in shortcuts:
+        assert target.space.parameters[name].holds(value) and target.baseline[name] != value

@@ -1,5 +1,6 @@
 """What all solvers share. A solver's own module only translates."""
 
+import math
 import os
 import re
 import textwrap
@@ -181,6 +182,7 @@ class SolverTarget(Target):
         self.traits = Traits(instance="model", seeded=seeded, threads=threads, solver=True)
         limit = float(self.own.get(self.time_option) or 0)
         self.scenario = Scenario(time_limit=limit if 0 < limit < _NO_LIMIT else None, notes=notes)
+        self._limit = given.time_limit or self.scenario.time_limit or math.inf
         self._load = Load()
 
     @classmethod
@@ -263,7 +265,7 @@ class SolverTarget(Target):
         return agree(answer, other)
 
     def advice(self, runs: Sequence[Run]) -> Advice:
-        return self.repertoire.advice(runs, self.space, self.baseline, self.kept)
+        return self.repertoire.advice(runs, self._limit, self.space, self.baseline, self.kept)
 
     def sample(self, files: Sequence[Path], objects: Sequence[Any]) -> Sample:
         """Reads as many models as it can in a moment, so that a bad one is refused early."""

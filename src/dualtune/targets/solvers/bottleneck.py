@@ -3,9 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import Enum, auto
+from statistics import fmean
 
 from dualtune.targets.run import Run
 from dualtune.workers.outcome import Status
+
+# The least share of an unfinished run that counts for the stage where its time went. It is more
+# for one that was stopped well before the user's limit, and so may yet have finished.
+_LEAST_SPEED, _LEAST_EARLY_SPEED, _EARLY = 0.15, 0.6, 0.7
 
 
 class Bottleneck(Enum):
@@ -20,7 +25,7 @@ class Bottleneck(Enum):
     BOUND = auto()
 
 
-def bottlenecks(runs: Sequence[Run]) -> dict[Bottleneck, float]:
+def bottlenecks(runs: Sequence[Run], limit: float) -> dict[Bottleneck, float]:
     """Each one's share of the runs' time. Those with none are left out."""
     runs = [run for run in runs if not run.failed and "integers" in run.counts]
     finished = [run.status is Status.DONE for run in runs if _is_mip(run)]
@@ -31,7 +36,8 @@ def bottlenecks(runs: Sequence[Run]) -> dict[Bottleneck, float]:
             seconds[Bottleneck.LP] += whole
             continue
         # Where most models finish, the others need speed rather than a smaller gap.
-        speed = 1.0 if run.status is Status.DONE else sum(finished) / len(finished)
+        least = _LEAST_EARLY_SPEED if whole < _EARLY * limit else _LEAST_SPEED
+        speed = 1.0 if run.status is Status.DONE else max(fmean(finished), least)
         for stage, spent in _stages(run, whole).items():
             share = 1.0 if stage is Bottleneck.PRESOLVE else speed
             seconds[stage] += spent * share

@@ -42,9 +42,9 @@ _COMMUNITY_SIZE = 1000
 
 _OFFERS = {
     "emphasis.mip": Offer([1, 2, 3, 4], 1),
-    "preprocessing.presolve": Offer([0], 2.5, 4),
-    "preprocessing.repeatpresolve": Offer([0, 1, 3], 2),
-    "preprocessing.symmetry": Offer([0, 3], 0.7, 0.2),
+    "preprocessing.presolve": Offer([0], 2.5, 4, shortcuts=[0]),
+    "preprocessing.repeatpresolve": Offer([0, 1, 3], 2, shortcuts=[0]),
+    "preprocessing.symmetry": Offer([0, 3], 0.7, 0.2, shortcuts=[0]),
     "preprocessing.aggregator": Offer([0], 0.4, 1),
     "preprocessing.numpass": Offer([1, 3], 0.5, 1),
     "preprocessing.boundstrength": Offer([0, 1], 0.3),
@@ -53,7 +53,7 @@ _OFFERS = {
     "preprocessing.dual": Offer([-1, 1], 0.2, 3),
     "preprocessing.dependency": Offer([0, 3], 0.2, 0.5),
     "preprocessing.folding": Offer([0], 0, 0.5),
-    "mip.limits.cutpasses": Offer([-1, 1, 3, 10], 5),
+    "mip.limits.cutpasses": Offer([-1, 1, 3, 10], 5, shortcuts=[-1]),
     "mip.limits.cutsfactor": Offer([1.2, 2.0], 0.7),
     "mip.cuts.nodecuts": Offer([-1, 1], 1),
     **{
@@ -64,8 +64,8 @@ _OFFERS = {
         f"mip.cuts.{cuts}": Offer([-1, 2], 0.3)
         for cuts in ("flowcovers", "implied", "gubcovers", "pathcut", "mcfcut")
     },
-    "mip.strategy.heuristicfreq": Offer([-1, 20, 100], 4),
-    "mip.strategy.heuristiceffort": Offer([0.0, 0.3, 3.0], 2, ordered=True),
+    "mip.strategy.heuristicfreq": Offer([-1, 20, 100], 4, shortcuts=[-1]),
+    "mip.strategy.heuristiceffort": Offer([0.0, 0.3, 3.0], 2, ordered=True, shortcuts=[0.0]),
     "mip.strategy.rinsheur": Offer([-1, 50], 1),
     "mip.strategy.fpheur": Offer([-1, 1], 0.4),
     "mip.strategy.probe": Offer([-1, 1, 2], 2),
@@ -88,7 +88,7 @@ _OFFERS = {
     "simplex.pgradient": Offer([-1, 1, 2, 3], 0.1, 1.5),
     "simplex.crash": Offer([-1, 0], 0.1, 0.7),
     "simplex.perturbation.indicator": Offer([1], 0.2, 0.7),
-    "read.scale": Offer([-1, 1], 0.4, 2),
+    "read.scale": Offer([-1, 1], 0.4, 2, shortcuts=[-1]),
     "barrier.ordering": Offer([1, 2, 3], 0, 0.5),
     "barrier.crossover": Offer([1, 2], 0, 0.5),
 }

@@ -44,16 +44,16 @@ _FREE_SIZE = 2000
 
 _OFFERS = {
     "MIPFocus": Offer([1, 2, 3], 4),
-    "Presolve": Offer([0, 1, 2], 3, 4),
+    "Presolve": Offer([0, 1, 2], 3, 4, shortcuts=[0]),
     "PrePasses": Offer([1, 3], 0.7, 1),
     "Aggregate": Offer([0, 2], 0.7, 1),
     "AggFill": Offer([0, 10, 1000], 0.3, 0.5),
     "PreSparsify": Offer([0, 1, 2], 0.5, 0.5),
     "PreDual": Offer([0, 1], 0.3, 3),
     "PreDepRow": Offer([0, 1], 0.2, 0.5),
-    "Symmetry": Offer([0, 2], 0.7, 0.2),
+    "Symmetry": Offer([0, 2], 0.7, 0.2, shortcuts=[0]),
     "Disconnected": Offer([0], 0.2),
-    "Cuts": Offer([0, 1, 2], 5),
+    "Cuts": Offer([0, 1, 2], 5, shortcuts=[0]),
     "CutPasses": Offer([1, 3, 10], 3),
     "GomoryPasses": Offer([0, 5], 1),
     **{f"{cuts}Cuts": Offer([0, 2], 0.8) for cuts in ("MIR", "Cover", "FlowCover", "ZeroHalf")},
@@ -61,7 +61,7 @@ _OFFERS = {
         f"{cuts}Cuts": Offer([0, 2], 0.3)
         for cuts in ("Clique", "Implied", "StrongCG", "GUBCover", "Network", "RLT", "RelaxLift")
     },
-    "Heuristics": Offer([0.0, 0.01, 0.2, 0.5], 5, ordered=True),
+    "Heuristics": Offer([0.0, 0.01, 0.2, 0.5], 5, ordered=True, shortcuts=[0.0]),
     "RINS": Offer([0, 100], 1),
     "SubMIPNodes": Offer([50, 2000], 0.5, ordered=True),
     # These seek solutions and no proof, and may spend a minute on a model of five variables.
@@ -78,7 +78,7 @@ _OFFERS = {
     "Method": Offer([0, 1, 2], 1, 5),
     "SimplexPricing": Offer([0, 1, 2, 3], 0.7, 3),
     "NormAdjust": Offer([0, 1, 2, 3], 0.4, 2),
-    "ScaleFlag": Offer([0, 1, 2], 0.5, 2),
+    "ScaleFlag": Offer([0, 1, 2], 0.5, 2, shortcuts=[0]),
     "NumericFocus": Offer([1, 2], 0.3, 0.5),
     "Sifting": Offer([0, 2], 0.1, 0.7),
     "NetworkAlg": Offer([0, 1], 0, 0.5),

@@ -53,31 +53,31 @@ _IN_MIP, _IMPROVED = _CALLBACKS.kCallbackMipInterrupt, _CALLBACKS.kCallbackMipIm
 _IN_LP = (_CALLBACKS.kCallbackSimplexInterrupt, _CALLBACKS.kCallbackIpmInterrupt)
 
 _OFFERS = {
-    "presolve": Offer(["off"], 3, 4),
+    "presolve": Offer(["off"], 3, 4, shortcuts=["off"]),
     "presolve_mode": Offer([1, 2], 1, 1.5, unless_off="presolve"),
-    "mip_allow_restart": Offer(BOTH, 4),
-    "mip_root_presolve_only": Offer(BOTH, 1, unless_off="presolve"),
+    "mip_allow_restart": Offer(BOTH, 4, shortcuts=[False]),
+    "mip_root_presolve_only": Offer(BOTH, 1, unless_off="presolve", shortcuts=[True]),
     "mip_detect_symmetry": Offer(BOTH, 0.7),
     "mip_lifting_for_probing": Offer([0, 1], 0.2, unless_off="presolve"),
     "mip_heuristic_effort": Offer([0.0, 0.15, 0.4], 1.5, ordered=True),
     "mip_heuristic_run_rins": Offer(BOTH, 4),
-    "mip_heuristic_run_rens": Offer(BOTH, 4),
-    "mip_heuristic_run_root_reduced_cost": Offer(BOTH, 4),
+    "mip_heuristic_run_rens": Offer(BOTH, 4, shortcuts=[False]),
+    "mip_heuristic_run_root_reduced_cost": Offer(BOTH, 4, shortcuts=[False]),
     "mip_heuristic_run_feasibility_jump": Offer(BOTH, 2),
     "mip_heuristic_run_zi_round": Offer(BOTH, 2.5),
     "mip_heuristic_run_shifting": Offer(BOTH, 0.7),
     "mip_find_analytic_centre": Offer(BOTH, 2),
     "mip_pscost_minreliable": Offer([0, 1, 2, 4, 16], 4, ordered=True),
     "mip_allow_cut_separation_at_nodes": Offer(BOTH, 3),
-    "mip_lp_age_limit": Offer([0, 2, 5, 30], 1, ordered=True),
+    "mip_lp_age_limit": Offer([0, 2, 5, 30], 1, ordered=True, shortcuts=[0, 2]),
     "mip_pool_age_limit": Offer([0, 3, 10, 100], 1, ordered=True),
     "mip_pool_soft_limit": Offer([1, 10, 100, 1000], 4, ordered=True),
     "mip_lp_solver": Offer(["ipx", "hipo"], 0.5),
     "solver": Offer(["ipx", "hipo"], 0, 5),
     "solver_select_strategy": Offer([1, 2], 0, 2),  # HiGHS chooses a method for each model
     "simplex_strategy": Offer([4], 0, 4),
-    "simplex_scale_strategy": Offer([0, 3, 4], 0.2, 2),
-    "simplex_dual_edge_weight_strategy": Offer([0, 1, 2], 0, 4),
+    "simplex_scale_strategy": Offer([0, 3, 4], 0.2, 2, shortcuts=[0]),
+    "simplex_dual_edge_weight_strategy": Offer([0, 1, 2], 0, 4, shortcuts=[0]),
     "simplex_primal_edge_weight_strategy": Offer([0, 1], 0, 1),
     "simplex_price_strategy": Offer([0, 1, 2], 0, 1),
     "simplex_update_limit": Offer([50, 200, 1000], 0, 0.5, ordered=True),
@@ -85,7 +85,8 @@ _OFFERS = {
     "ipx_dualize_strategy": Offer([-1, 1], 0, 0.5),
 }
 
-_ONE_SUB_MIP: Configuration = {"mip_heuristic_run_rins": False, "mip_heuristic_run_rens": False}
+_NO_RINS: Configuration = {"mip_heuristic_run_rins": False}
+_ONE_SUB_MIP = _NO_RINS | {"mip_heuristic_run_rens": False}
 _NO_SUB_MIPS = _ONE_SUB_MIP | {"mip_heuristic_run_root_reduced_cost": False}
 _NO_RESTART: Configuration = {"mip_allow_restart": False}
 _NO_STRONG_BRANCHING: Configuration = {"mip_pscost_minreliable": 0}
@@ -93,31 +94,34 @@ _SHORT_ROOT: Configuration = {"mip_pool_soft_limit": 1}
 _NO_NODE_CUTS: Configuration = {"mip_allow_cut_separation_at_nodes": False}
 _NO_CENTRE: Configuration = {"mip_find_analytic_centre": False}
 _ROUNDING: Configuration = {"mip_heuristic_run_zi_round": True}
+_NO_JUMP: Configuration = {"mip_heuristic_run_feasibility_jump": False}
+_NO_PRESOLVE: Configuration = {"presolve": "off"}
 _LIGHT = _SHORT_ROOT | _NO_STRONG_BRANCHING | _NO_CENTRE
 _LEAN = _LIGHT | _NO_SUB_MIPS | _NO_RESTART | _NO_NODE_CUTS
-# Sub-MIPs are wasted on some models and vital on others, so the starts keep one, none or all.
+# Sub-MIPs are wasted on some models and vital on others, so the starts keep some, none or all.
 _STARTS: dict[Bottleneck, list[Configuration]] = {
     Bottleneck.ROOT: [
-        _LIGHT | _ONE_SUB_MIP | _NO_RESTART,
+        _LIGHT | _NO_RINS | _NO_JUMP,
         _LEAN | _ROUNDING,
-        _LIGHT,
-        _LEAN | {"presolve": "off"},
+        _LIGHT | _ONE_SUB_MIP | _NO_RESTART,
+        _LEAN | _NO_PRESOLVE,
         _NO_SUB_MIPS | _NO_RESTART,
-        {"presolve": "off"},
+        _NO_PRESOLVE,
     ],
     Bottleneck.TREE: [
         _NO_STRONG_BRANCHING | _NO_NODE_CUTS,
         _NO_STRONG_BRANCHING | _NO_NODE_CUTS | _SHORT_ROOT,
         _NO_STRONG_BRANCHING | _NO_RESTART,
     ],
-    Bottleneck.PRESOLVE: [{"presolve_mode": 1}, {"presolve": "off"}, _NO_RESTART],
+    Bottleneck.PRESOLVE: [{"presolve_mode": 1}, _NO_PRESOLVE, _NO_RESTART],
     Bottleneck.SOLUTION: [
         _SHORT_ROOT | _ROUNDING | {"mip_heuristic_run_shifting": True},
         _SHORT_ROOT | _NO_STRONG_BRANCHING | {"mip_heuristic_effort": 0.4},
     ],
-    # The sub-MIPs come after the root's cuts, so fewer cuts bring a good incumbent sooner.
+    # The sub-MIPs come after the root's cuts, so a shorter root brings a good incumbent sooner.
     Bottleneck.INCUMBENT: [
         _SHORT_ROOT,
+        _NO_PRESOLVE | _NO_CENTRE,
         _LIGHT | _NO_NODE_CUTS | _NO_RESTART,
         {"mip_heuristic_effort": 0.4, "mip_pscost_minreliable": 2},
         _ROUNDING,
@@ -127,13 +131,13 @@ _STARTS: dict[Bottleneck, list[Configuration]] = {
         _NO_RESTART | {"mip_heuristic_effort": 0.0},
     ],
     Bottleneck.LP: [
-        {"presolve": "off", "simplex_scale_strategy": 0},
-        {"presolve": "off"},
+        {"solver_select_strategy": 2},
         {"solver": "ipx"},
         {"solver": "hipo"},
-        {"solver_select_strategy": 2},
-        {"simplex_dual_edge_weight_strategy": 1, "presolve": "off"},
-        {"solver": "ipx", "presolve": "off"},
+        _NO_PRESOLVE,
+        {"simplex_dual_edge_weight_strategy": 1},
+        _NO_PRESOLVE | {"simplex_scale_strategy": 0},
+        _NO_PRESOLVE | {"solver": "ipx"},
         {"simplex_strategy": 4},
         {"simplex_dual_edge_weight_strategy": 0},
     ],

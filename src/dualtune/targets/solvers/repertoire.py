@@ -29,6 +29,7 @@ class Offer(NamedTuple):
     ordered: bool = False
     unless_off: str | None = None  # an option that makes this one pointless when it is off
     needs: str | None = None  # a count, such as "quadratic", without which it cannot matter
+    shortcuts: Sequence[Value] = ()  # values that switch off a stage which hard models may need
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,14 @@ class Repertoire:
                 )
 
     def advice(
-        self, runs: Sequence[Run], space: Space, baseline: Configuration, kept: Set[str]
+        self,
+        runs: Sequence[Run],
+        limit: float,
+        space: Space,
+        baseline: Configuration,
+        kept: Set[str],
     ) -> Advice:
-        shares = bottlenecks(runs) or _BEFORE_ANY_RUN
+        shares = bottlenecks(runs, limit) or _BEFORE_ANY_RUN
         weights = {
             name: 0.0 if name in kept else self._weight(name, shares, runs, parameter.weight)
             for name, parameter in space.parameters.items()
@@ -80,7 +86,12 @@ class Repertoire:
             changes = {n: v for n, v in allowed.items() if n in whole and baseline.get(n) != v}
             if changes and changes not in starts and not space.forbids(whole):
                 starts.append(changes)
-        return Advice(starts=starts[:_MOST_STARTS], weights=weights, most_changes=_MOST_CHANGES)
+        return Advice(
+            starts=starts[:_MOST_STARTS],
+            weights=weights,
+            most_changes=_MOST_CHANGES,
+            shortcuts={name: offer.shortcuts for name, offer in self.offers.items()},
+        )
 
     def _weight(
         self, name: str, shares: Mapping[Bottleneck, float], runs: Sequence[Run], stated: float

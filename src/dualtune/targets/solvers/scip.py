@@ -56,14 +56,14 @@ _ON_TOP = 1_000_000  # a priority above that of every default
 
 _OFFERS = {
     "emphasis": Offer(["cpsolver", "easycip", "feasibility", "hardlp", "optimality"], 2),
-    _PRESOLVING: Offer(_LEVELS, 4, 5),
-    _HEURISTICS: Offer(_LEVELS, 5, 3),
-    _CUTS: Offer(_LEVELS, 5, 0.2),
+    _PRESOLVING: Offer(_LEVELS, 4, 5, shortcuts=["off"]),
+    _HEURISTICS: Offer(_LEVELS, 5, 3, shortcuts=["off"]),
+    _CUTS: Offer(_LEVELS, 5, 0.2, shortcuts=["off"]),
     "presolving/maxrestarts": Offer([0, 1], 4, unless_off=_PRESOLVING),
     "presolving/maxrounds": Offer([1, 3], 0.5, 1, unless_off=_PRESOLVING),
     "propagating/probing/maxprerounds": Offer([0], 0.7, unless_off=_PRESOLVING),
     "constraints/components/maxprerounds": Offer([0], 0.2, 0.2, unless_off=_PRESOLVING),
-    "misc/usesymmetry": Offer([0], 1.5, 1),
+    "misc/usesymmetry": Offer([0], 1.5, 1, shortcuts=[0]),
     "separating/maxroundsroot": Offer([1, 3, 5, 10, 25], 3, ordered=True, unless_off=_CUTS),
     "separating/maxrounds": Offer([0, 1], 1.5, unless_off=_CUTS),
     "separating/maxstallroundsroot": Offer([1, 3], 1, ordered=True, unless_off=_CUTS),
@@ -84,7 +84,7 @@ _OFFERS = {
     },
     "branching/pscost/priority": Offer([_ON_TOP], 3),
     "branching/inference/priority": Offer([_ON_TOP], 0.4),
-    "branching/mostinf/priority": Offer([_ON_TOP], 0.4),
+    "branching/mostinf/priority": Offer([_ON_TOP], 0.4, shortcuts=[_ON_TOP]),
     "branching/relpscost/maxreliable": Offer([0.0, 1.0, 2.0, 10.0], 2, ordered=True),
     "branching/relpscost/inititer": Offer([5, 10, 25], 1.5),
     "branching/relpscost/initcand": Offer([3, 10, 30], 2.5, ordered=True),
@@ -98,13 +98,13 @@ _OFFERS = {
         f"nodeselection/{rule}/stdpriority": Offer([_ON_TOP], 0.6)
         for rule in ("bfs", "dfs", "hybridestim")
     },
-    "conflict/enable": Offer(BOTH, 2),
+    "conflict/enable": Offer(BOTH, 2, shortcuts=[False]),
     "propagating/maxrounds": Offer([0, 1], 0.7, ordered=True),
     "propagating/maxroundsroot": Offer([0, 1], 0.3, 1, ordered=True),
     "lp/solvefreq": Offer([-1, 0, 5], 1.5),
     "lp/initalgorithm": Offer(["p", "d"], 0.4, 4),
     "lp/pricing": Offer(["p", "s", "q", "d"], 1, 4),
-    "lp/scaling": Offer([0, 2], 0.7, 2),
+    "lp/scaling": Offer([0, 2], 0.7, 2, shortcuts=[0]),
     "lp/presolving": Offer(BOTH, 0.7, 4),
     "lp/rowrepswitch": Offer([-1.0, 0.0, 3.0], 0.7, 3),
     "lp/solutionpolishing": Offer([0, 1], 0.4, 0.3),
@@ -112,7 +112,10 @@ _OFFERS = {
 
 _BARE: Configuration = {_HEURISTICS: "off", _CUTS: "off", _PRESOLVING: "fast"}
 _LIGHT_NODES: Configuration = {"conflict/enable": False, "branching/relpscost/initcand": 3}
-_BY_CONFLICTS: Configuration = {"emphasis": "cpsolver"}  # for models whose LP bound is weak
+# For models whose LP bound is weak. Setting a binary to 1 implies far more than setting it to 0.
+_BY_CONFLICTS: Configuration = {"emphasis": "cpsolver", "nodeselection/childsel": "u"}
+# The root's LP lets the heuristics find a first solution.
+_ONE_LP: Configuration = _BY_CONFLICTS | {"lp/solvefreq": 0, _CUTS: "off", _PRESOLVING: "fast"}
 _STARTS: dict[Bottleneck, list[Configuration]] = {
     Bottleneck.ROOT: [
         _BARE | _LIGHT_NODES,
@@ -126,9 +129,9 @@ _STARTS: dict[Bottleneck, list[Configuration]] = {
         {"presolving/maxrestarts": 0},
     ],
     Bottleneck.TREE: [
-        _BY_CONFLICTS,
+        _ONE_LP,
         _LIGHT_NODES,
-        _BY_CONFLICTS | {"lp/solvefreq": 0, _CUTS: "off"},
+        _BY_CONFLICTS,
         {_CUTS: "off", _HEURISTICS: "fast"},
         {"branching/inference/priority": _ON_TOP, _CUTS: "off"},
         {"branching/pscost/priority": _ON_TOP, "separating/maxrounds": 0},
@@ -138,7 +141,7 @@ _STARTS: dict[Bottleneck, list[Configuration]] = {
         {"propagating/probing/maxprerounds": 0, "presolving/maxrestarts": 0},
     ],
     Bottleneck.SOLUTION: [
-        _BY_CONFLICTS,
+        _ONE_LP,
         {_HEURISTICS: "aggressive", _CUTS: "off"},
         {"emphasis": "feasibility"},
     ],

@@ -8,7 +8,7 @@ from dualtune.targets.solvers.repertoire import BOTH, Offer, Repertoire
 # prove nothing; use_optional_variables, which can lose solutions; use_exact_lp_reason; and the
 # options for debugging. repair_hint and optimize_with_max_hs can abort the process.
 _PRESOLVE = {
-    "cp_model_presolve": Offer(BOTH, 1.5),
+    "cp_model_presolve": Offer(BOTH, 1.5, shortcuts=[False]),
     "cp_model_probing_level": Offer([0, 1], 3, ordered=True),
     "symmetry_level": Offer([0, 1, 3], 1.5, ordered=True),
     "max_presolve_iterations": Offer([1, 10], 1, ordered=True),
