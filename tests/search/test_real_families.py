@@ -66,12 +66,22 @@ def test_a_start_that_loses_on_easy_instances_may_win_by_finishing_the_hard_ones
 def test_a_shortcut_must_gain_much_where_harder_instances_may_come(spread, factor, taken):
     def cost(configuration, draw):
         size = math.exp(spread * noise(draw % 15) + noise(configuration, draw) / 50) / 10
-        return size * factor ** configuration["p0"] * 0.88 ** configuration["p1"]
+        return size * factor ** configuration["p0"] * 0.7 ** configuration["p1"]
 
     search = switches(4, instances=15, timed=True, limit=10)
     search.advise([{"p0": 1, "p1": 1}], shortcuts={"p0": [1], "p2": [0], "unknown": [1]})
     searched(search, cost, seconds=30)
     assert switched_on(search.best()) == ["p0"] * taken + ["p1"]
+
+
+@pytest.mark.parametrize(("spread", "chosen"), [(0.1, ["p1"]), (1.5, [])])
+def test_a_slight_gain_is_not_worth_the_risk_where_harder_instances_may_come(spread, chosen):
+    def cost(configuration, draw):
+        return math.exp(spread * noise(draw % 15)) / 10 * 0.94 ** configuration["p1"]
+
+    search = switches(2, instances=15, timed=True, limit=10)
+    searched(search, cost, seconds=30)
+    assert switched_on(search.best()) == chosen
 
 
 @pytest.mark.parametrize("seed", range(3))

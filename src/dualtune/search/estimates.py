@@ -18,7 +18,8 @@ _MOST_STEPS = 8  # up the likelihood, in a fit to which all runs are new
 _FAILED_TIME, _FAILED_VALUE = 0.7, 1.4  # how far a failure scores above the worst that finished
 _CHANGE_PENALTY = 0.01  # the gain by which a change earns its place
 _NOISE_PENALTY = 0.03  # or this share of the noise, which makes small gains doubtful
-_SHORTCUT_PENALTY = 0.4  # in log time, where nothing is known of the hard instances
+# In log time, where nothing is known of the hard instances: for each shortcut, and for any change.
+_SHORTCUT_PENALTY, _LEAVING_PENALTY = 0.4, 0.15
 _MINOR, _MOST_MINOR_TIME, _MOST_MINOR_VALUE = 0.1, 0.15, 0.7  # a share of the gain, and scores
 _CLEAR = 3  # standard deviations by which a loss is beyond doubt
 _LENIENCE = 0.15  # the share of the penalty that holds while exploring
@@ -58,8 +59,11 @@ class Estimates:
         return self.change_penalty * changes + np.maximum(excess, 0) + self._risks(points)
 
     def _risks(self, points: Floats) -> Floats:
-        """What shortcuts are likely to cost on harder instances than those that were run."""
-        return _SHORTCUT_PENALTY * self._tiers.unexplored * self._encoding.shortcuts(points)
+        """What changes may cost on harder instances than those that were run."""
+        risks = _SHORTCUT_PENALTY * self._encoding.shortcuts(points)
+        if not self.exploring:  # small gains must first get the chance to add up
+            risks += _LEAVING_PENALTY * (self._encoding.changes(points) > 0)
+        return self._tiers.unexplored * risks
 
     def ranked(self) -> list[int]:
         """The configurations in the model that may be chosen, best first."""
