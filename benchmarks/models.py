@@ -16,9 +16,14 @@ from dualtune.targets.solvers.generators import Facility, SetCover
 
 def auction(rng, goods=40, bids=110):
     """Winner determination, with the arbitrary relationships of CATS."""
+    return auction_model(Arbitrary(goods=goods, bids=bids).text(rng))
+
+
+def auction_model(text):
+    """The LP file of an auction in the format of CATS."""
     prices, wanted = [], defaultdict(list)
-    for line in Arbitrary(goods=goods, bids=bids).text(rng).splitlines():
-        if line.endswith("#"):
+    for line in text.splitlines():
+        if line.endswith("#") and not line.startswith("%"):
             number, price, *bundle, _ = line.split()
             prices.append((float(price), f"x{number}"))
             for good in bundle:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from models import FAMILIES
+from models import FAMILIES, auction_model
 
 _GENERATED = 240
 _LARGE_ASSIGNMENTS = "c05100", "c05200", "c10100", "c10200", "c10400"
@@ -12,7 +12,7 @@ _LARGE_ASSIGNMENTS = "c05100", "c05200", "c10100", "c10200", "c10400"
 @dataclass(frozen=True)
 class Case:
     solvers: str  # as on the command line
-    family: str  # a folder of DATA/families, or a generator in models.py
+    family: str  # a folder of DATA/families or DATA/auctions, or a generator in models.py
     limit: float
     budget: float
     fresh_every: int  # one model in so many is kept from the tuners
@@ -28,11 +28,20 @@ class Case:
 
     def models(self, data, out, seed):
         """Those that a tuner gets, and the fresh ones. Each seed keeps other ones back."""
-        folder = self._generated(out) if self.generated else data / "families" / self.family
+        folder = self._generated(out) if self.generated else self._public(data, out)
         files = [path for path in folder.iterdir() if not path.name.startswith(self.without)]
         files.sort(key=lambda path: (path.stat().st_size, path.name), reverse=True)
         fresh = files[seed % self.fresh_every :: self.fresh_every]
         return sorted(set(files) - set(fresh)), sorted(fresh)
+
+    def _public(self, data, out):
+        if not (auctions := data / "auctions" / self.family).exists():
+            return data / "families" / self.family
+        folder = out / "generated" / self.family
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in auctions.iterdir():
+            (folder / f"{path.stem}.lp").write_text(auction_model(path.read_text()))
+        return folder
 
     def _generated(self, out):
         folder = out / "generated" / self.family
@@ -50,6 +59,7 @@ CASES = {
     "highs-netlib": Case("highs", "netlib", 10, 90, 3),
     "highs-mipcc-rhs-obj-2": Case("highs", "mipcc-rhs-obj-2", 3, 400, 5),
     "highs-mipcc-obj-1": Case("highs", "mipcc-obj-1", 3, 400, 5),
+    "highs-regions": Case("highs", "regions", 10, 300, 10),
     **{
         f"{solver}-{family}": Case(solver, family, 10, 120, 6, generated=True)
         for solver, family in [
