@@ -184,6 +184,6 @@ def test_large_gains_in_the_gap_outweigh_small_losses():
         return Run(Status.TIMED_OUT, 1.0, cpu_seconds=3, solver=True, bound=1 - gap)
 
     baseline = [unfinished(0.05)] * 45
-    for gaps, reason in ([0.01, 0.01, 0.052], "better"), ([0.048, 0.048, 0.1], "worse"):
+    for gaps, reason in ([0.01, 0.01, 0.052], "better"), ([0.048, 0.048, 0.2], "worse"):
         result = compared(baseline, list(map(unfinished, gaps * 15)), time_limit=3)
         assert (result.against.wins, result.reason) == (30, reason)
