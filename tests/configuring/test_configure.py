@@ -125,6 +125,16 @@ def test_a_utility_is_maximised_and_its_range_gives_a_bound_on_the_mean():
         configure(target, range(200), runs=600, value_range=(0, 40))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_without_a_baseline_only_whole_configurations_are_run(seed):
+    def cost(configuration, instance, seed):
+        return Run(Status.FAILED) if configuration.get("p") == 1 else 1
+
+    target = MadeUp(cost, {"p": [0, 1, 2]}, None)
+    assert configure(target, range(30), budget=60, seed=seed).configuration["p"] != 1
+    assert all(configuration for configuration, _, _ in target.calls)
+
+
 def test_without_a_baseline_there_is_no_verdict_but_a_bound_on_the_mean():
     target = MadeUp(lambda c, i, s: abs(c["depth"] - 2) + i % 2, baseline=None, timed=False)
     result = configure(target, range(400), runs=400, value_range=(0, 10))

@@ -56,6 +56,20 @@ def test_our_own_limit_does_not_hide_a_hang(tmp_path):
     assert compare(target, range(40), QUICK, budget=9000, out=tmp_path).reason == "harm"
 
 
+@pytest.mark.parametrize(("seconds", "reason"), [(1e9, "harm"), (70, "better")])
+def test_a_larger_budget_settles_a_possible_hang_on_its_own_instance(tmp_path, seconds, reason):
+    """The second look ends long before its pairs come round to that instance."""
+    probe = made_up(lambda k: 5, lambda k: 1)
+    compare(probe, range(300), QUICK, budget=100)
+    hard = probe.calls[10][1]
+    target = made_up(lambda k: 40 if k == hard else 5, lambda k: seconds if k == hard else 1)
+    assert "They may hang" in compare(target, range(300), QUICK, budget=500, out=tmp_path).summary()
+    target.calls.clear()
+    result = compare(target, range(300), QUICK, budget=1600, out=tmp_path)
+    assert [call[0]["rule"] for call in target.calls if call[1] == hard] == ["quick"]
+    assert (result.reason, result.against.losses) == (reason, 0)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_short_budget_does_not_hide_quick_wrong_answers(seed):
     target = made_up(

@@ -74,14 +74,30 @@ def test_a_shortcut_must_gain_much_where_harder_instances_may_come(spread, facto
     assert switched_on(search.best()) == ["p0"] * taken + ["p1"]
 
 
-@pytest.mark.parametrize(("spread", "chosen"), [(0.1, ["p1"]), (1.5, [])])
-def test_a_slight_gain_is_not_worth_the_risk_where_harder_instances_may_come(spread, chosen):
+@pytest.mark.parametrize(
+    ("spread", "sample", "chosen"), [(0.1, True, ["p1"]), (1.5, True, []), (1.5, False, ["p1"])]
+)
+def test_a_slight_gain_is_not_worth_the_risk_if_harder_instances_may_come(spread, sample, chosen):
     def cost(configuration, draw):
         return math.exp(spread * noise(draw % 15)) / 10 * 0.94 ** configuration["p1"]
 
-    search = switches(2, instances=15, timed=True, limit=10)
+    search = switches(2, instances=15, timed=True, limit=10, sample=sample)
     searched(search, cost, seconds=30)
     assert switched_on(search.best()) == chosen
+
+
+def test_disqualified_starts_do_not_end_the_search():
+    search, spent = switches(12, timed=True, limit=10), 0
+    starts = [{f"p{k}": 1} for k in range(8)]
+    search.advise(starts)
+    while spent < 60:
+        trial = search.ask(spent / 100, 100)
+        assert trial, spent
+        seconds = min(0.05 if trial.draw % 3 else 2, trial.limit)
+        search.tell(trial.configuration, trial.draw, Feedback(seconds))
+        if dict.fromkeys(switched_on(trial.configuration), 1) in starts:
+            search.disqualify(trial.configuration)
+        spent += seconds
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -7,7 +7,7 @@ from statistics import fmean
 from dualtune.configuring.evidence import Evidence
 from dualtune.configuring.findings import Findings
 from dualtune.configuring.pairs import Pair, ended, in_rounds, pair_on
-from dualtune.configuring.record import SEARCH, Measurement
+from dualtune.configuring.record import SEARCH, Draw, Measurement
 from dualtune.configuring.runner import Runner
 from dualtune.configuring.split import USUAL_PAIRS, baseline_first, search_draw
 from dualtune.errors import InputError
@@ -46,6 +46,7 @@ class ConfirmStage:
         runner, look = self._runner, self._look
         try:
             self._check_search_failures()
+            self._repeat_suspects()
             while self._budget.seconds_left > 0 and not self._decided():
                 while len(self._running) < runner.jobs and (self._check() or self._next_pair()):
                     pass
@@ -194,8 +195,21 @@ class ConfirmStage:
         for draw in alone[: int(min(_TRIES, self._runs_left()))]:
             place, limit = search_draw(record.setup, draw), self._look.limit or math.inf
             runner.start(SEARCH, draw, place, record.configurations[self._baseline], limit)
-        while runner.running and self._budget.seconds_left > 0:
-            runner.wait(min(self._budget.seconds_left, _SECONDS_BETWEEN_REPORTS))
+        self._await_runs()
+
+    def _repeat_suspects(self) -> None:
+        """Only the guards use these runs, since their instances are no fair sample."""
+        record, limit = self._record, self._look.limit or math.inf
+        for made in Findings(record, self._number).suspects:
+            if self._runs_left() >= 1:
+                place = Draw(made.instance, made.seed)
+                chosen = record.configurations[made.configuration]
+                self._runner.start(made.look, made.draw, place, chosen, limit, check=True)
+        self._await_runs()
+
+    def _await_runs(self) -> None:
+        while self._runner.running and self._budget.seconds_left > 0:
+            self._runner.wait(min(self._budget.seconds_left, _SECONDS_BETWEEN_REPORTS))
 
     def _check_baseline(self, made: Measurement) -> None:
         """`compare` has no search in which a broken baseline would show."""

@@ -8,7 +8,7 @@ from typing import Literal
 from dualtune.configuring.evidence import LEAST_SHIFT, Evidence
 from dualtune.configuring.guards import Doubt, Guards, Harm
 from dualtune.configuring.pairs import Pair, counted_pairs
-from dualtune.configuring.record import SEARCH, Contradiction, Look, Record
+from dualtune.configuring.record import SEARCH, Contradiction, Look, Measurement, Record
 from dualtune.errors import InputError
 from dualtune.space.parameters import Configuration
 from dualtune.text import counted
@@ -105,6 +105,10 @@ class Findings:
     def doubt(self) -> Doubt | None:
         """What only longer runs can settle."""
         return (self._guards.doubt() or self._unchecked()) if self._guards else None
+
+    @property
+    def suspects(self) -> list[Measurement]:
+        return self._guards.suspects() if self._guards else []
 
     def _unchecked(self) -> Doubt | None:
         """A solver's solution has at least been checked against its model."""

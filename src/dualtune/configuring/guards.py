@@ -3,11 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from statistics import fmean
 from typing import Literal, NamedTuple
 
 from dualtune.configuring.pairs import Pair, Side, side_of
-from dualtune.configuring.record import SEARCH, Look, Record
+from dualtune.configuring.record import SEARCH, Look, Measurement, Record
 from dualtune.configuring.wording import amount, percent
 from dualtune.targets.cost import Objective, Time
 from dualtune.text import counted, number, printable
@@ -33,12 +34,15 @@ class Doubt(NamedTuple):
 class Guards:
     def __init__(self, record: Record, look: Look, shift: float) -> None:
         self._cost, self._shift = record.setup.cost, shift
-        self._own_limit = look.limit if look.limit != record.setup.time_limit else None
+        self._limit = look.limit or math.inf
+        limits = {each.limit for each in record.looks if each.choice == look.choice}
+        self._own_limits = sorted(filter(None, limits - {record.setup.time_limit}))
         self._noun, self._names = record.setup.traits.instance, record.setup.instances
         sides: dict[str | None, dict[tuple[int, int], Side]] = defaultdict(dict)
         baseline = record.baseline
         for made in record.measurements:
-            if made.configuration in (look.choice, baseline) and not made.check:
+            repeated = made.configuration == look.choice and made.run.status is not Status.CANCELLED
+            if made.configuration in (look.choice, baseline) and (repeated or not made.check):
                 side, known = side_of(made, self._cost, look), sides[made.configuration]
                 earlier = known.get(key := (made.look, made.draw))
                 if earlier is None or earlier.stopped:
@@ -69,11 +73,12 @@ class Guards:
 
     def doubt(self) -> Doubt | None:
         """A run that may be a hang, as it was ended before it could show."""
-        if cut := self._excess(self._cut_off):
+        if cut := self._cut_off():
+            limit = cut[0].choice.made.limit or 0
             return Doubt(
                 f"They may hang: on {printable(cut[0].name)}, which the baseline finished, they "
-                f"reached dualtune's own limit of {number(self._own_limit or 0)} s",
-                "a longer limit",
+                f"reached dualtune's own limit of {number(limit)} s",
+                "more runs" if limit < self._limit else "a longer limit",
             )
         longest = max((side.made.seconds for side in self._theirs), default=math.inf)
         for side in self._lone:
@@ -87,15 +92,19 @@ class Guards:
                 )
         return None
 
+    def suspects(self) -> list[Measurement]:
+        """Runs of an earlier look that may be hangs, which this look's limit can settle."""
+        runs = [pair.choice.made for pair in self._cut_off()]
+        return [made for made in runs if (made.limit or 0) < self._limit]
+
     def _excess(self, worse: Callable[[Side, Side], bool]) -> list[Pair]:
         """The pairs in which the choice is worse in this way, if they outnumber the reverse."""
         ours = [pair for pair in self._pairs if worse(pair.choice, pair.baseline)]
         theirs = sum(worse(pair.baseline, pair.choice) for pair in self._pairs)
         return ours if len(ours) > theirs else []
 
-    def _cut_off(self, side: Side, other: Side) -> bool:
-        at_limit = side.run.status is Status.TIMED_OUT and side.made.limit == self._own_limit
-        return at_limit and other.run.status is Status.DONE
+    def _cut_off(self) -> list[Pair]:
+        return [pair for each in self._own_limits for pair in self._excess(partial(_reaches, each))]
 
     def _lost_workers(self) -> Harm | None:
         """A few are nobody's fault. Many on one side are, as when it runs out of memory."""
@@ -251,6 +260,11 @@ class Guards:
             return f"gap {side.run.gap:.2%} at {number(side.cost or 0, 3)} s"
         over = "over " if side.run.status is not Status.DONE and self._cost.cappable else ""
         return over + amount(side.cost or 0, self._cost)
+
+
+def _reaches(limit: float, side: Side, other: Side) -> bool:
+    at_limit = side.run.status is Status.TIMED_OUT and side.made.limit == limit
+    return at_limit and other.run.status is Status.DONE
 
 
 def _lacks_solution(side: Side, other: Side) -> bool:

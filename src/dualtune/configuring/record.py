@@ -36,7 +36,7 @@ class Measurement:
     run: Run
     seconds: float  # that it took of a worker, or of a budget of reported times
     at: float  # the seconds on the clock since the study began
-    check: bool = False  # it repeats a stopped run of the baseline, only to get the answer
+    check: bool = False  # it repeats a stopped run for longer, to get an answer or show a hang
     lost: int = 0  # earlier tries whose worker was lost
     leader: str | None = None  # the search's favourite then
     gain: float | None = None  # an estimate for it: a ratio of times, or a difference of costs

@@ -50,6 +50,7 @@ class SearchStage:
                 instances,
                 timed=setup.cost.cappable,
                 seeded=setup.traits.seeded,
+                sample=setup.held_out > 0,
                 limit=limit,
                 seed=setup.seed,
             )

@@ -183,7 +183,7 @@ def _nothing_better(findings: Findings) -> list[str]:
     if record.setup.given is not None:
         return ["Keep the baseline. These settings are the same as the baseline's."]
     runs = record.runs_of(SEARCH)
-    lines = [f"Keep the baseline. In {counted(len(runs), 'run')}, the search found nothing better."]
+    lines = [f"Keep the baseline. In {counted(len(runs), 'run')}, the search found no clear gain."]
     timed_out = all(made.run.status is Status.TIMED_OUT and not made.run.solver for made in runs)
     if timed_out and record.setup.time_limit:
         lines.append("Every run reached the time limit. Give a larger --time-limit.")

@@ -71,7 +71,7 @@ class _Entry:
 
 class Search:
     """`timed` says that costs are times, which end at `limit`. Only seeds make more draws than
-    there are instances."""
+    there are instances. These are a `sample` if the choice must also suit others."""
 
     def __init__(
         self,
@@ -81,6 +81,7 @@ class Search:
         *,
         timed: bool,
         seeded: bool = True,
+        sample: bool = True,
         limit: float = math.inf,
         seed: int = 0,
     ) -> None:
@@ -88,7 +89,7 @@ class Search:
         self._rng = np.random.default_rng([seed, 2])
         self._history = history = History(math.inf if seeded or timed else instances)
         self._draws = Draws(history, instances, limit, timed)
-        self._tiers = Tiers(history, self._draws)
+        self._tiers = Tiers(history, self._draws, sample)
         self._scouting = Scouting(history, self._draws, self._tiers, timed)
         self._encoding = Encoding(space, baseline)
         self._estimates = Estimates(history, self._draws, self._tiers, self._encoding, timed)
@@ -130,19 +131,10 @@ class Search:
         if progress > self._stale_at:
             self._drop_plan()
         for _ in range(_PLANS):
-            while self._agenda:
-                entry = self._agenda.popleft()
-                if entry.raced and self._behind(entry.number):
-                    continue
-                due = self._tiers.due(entry.number)[0]
-                if trial := self._trial(entry.number, entry.draw):
-                    cheap = self._tiers.main != due == self._tiers.of(trial.draw)
-                    entry.runs -= entry.raced or entry.draw is not None or not cheap
-                    if entry.runs:
-                        self._agenda.append(entry)
-                    return trial
+            if trial := self._next_planned():
+                return trial
             self._plan(progress, max(batch, 1 + self._tiers.main_runs // _GROWTH))
-        return None
+        return self._next_planned()
 
     def tell(self, configuration: Configuration, draw: int, result: Feedback) -> None:
         """Runs that were never asked for are welcome."""
@@ -215,6 +207,8 @@ class Search:
 
     def expected_times(self, configuration: Configuration) -> list[float]:
         """Estimates for the instances that have been run, up to the limit."""
+        if not self._history.configurations:  # so `leader` has only a placeholder
+            return []
         number, times = self._history.number(configuration), []
         for draw in self._draws.latest.values():
             result, score = (
@@ -228,6 +222,20 @@ class Search:
             elif result:
                 times.append(result.cost)
         return [min(each, self._draws.longest) for each in times]
+
+    def _next_planned(self) -> Trial | None:
+        while self._agenda:
+            entry = self._agenda.popleft()
+            if entry.raced and self._behind(entry.number):
+                continue
+            due = self._tiers.due(entry.number)[0]
+            if trial := self._trial(entry.number, entry.draw):
+                cheap = self._tiers.main != due == self._tiers.of(trial.draw)
+                entry.runs -= entry.raced or entry.draw is not None or not cheap
+                if entry.runs:
+                    self._agenda.append(entry)
+                return trial
+        return None
 
     def _surveying(self, progress: float) -> bool:
         if self._baseline is None:
@@ -276,6 +284,7 @@ class Search:
 
     def _try_hopeful(self) -> bool:
         """What loses on easy instances may be the only thing that finishes hard ones."""
+        self._hopefuls = deque(filter(self._history.can_run, self._hopefuls))
         while self._hopefuls and self._estimates.exploring:
             if (draw := self._scouting.hardest()) is None:
                 return False

@@ -20,8 +20,8 @@ _TELLING = 10  # solved instances of the top tier, which halve the doubt about h
 
 
 class Tiers:
-    def __init__(self, history: History, draws: Draws) -> None:
-        self._history, self._draws = history, draws
+    def __init__(self, history: History, draws: Draws, sample: bool) -> None:
+        self._history, self._draws, self._sample = history, draws, sample
         self.shares: Floats = np.eye(TIERS)[TOP]  # of each tier in the aim
         # From 0 to 1: how far the total time rests on hard instances of which few were solved.
         self.unexplored = 0.0
@@ -65,7 +65,8 @@ class Tiers:
         self.shares = (1 - BY_COUNT) * totals / totals.sum() + BY_COUNT * counts / len(tier)
         self._prices = _LEAST_PRICE + totals / np.maximum(counts, 1) / draws.seconds
         unevenness = float(np.interp(times.var() / np.mean(times**2), _SPREADS, (0, 1)))
-        self.unexplored = unevenness / (1 + np.count_nonzero(solved & (tier == TOP)) / _TELLING)
+        known = np.count_nonzero(solved & (tier == TOP))
+        self.unexplored = self._sample * unevenness / (1 + known / _TELLING)
         self._pools, self._runs = [[] for _ in range(TIERS)], [0] * TIERS
         for draw in sorted(self._by_draw, key=self._usefulness):
             pool = self._pools[self._by_draw[draw]]
