@@ -7,7 +7,7 @@ import pytest
 from made_up import MadeUp
 from scipy import stats
 
-from dualtune import compare
+from dualtune import compare, configure
 from dualtune.configuring.evidence import Evidence
 from dualtune.targets.run import Run
 from dualtune.workers.outcome import Status
@@ -137,12 +137,32 @@ def test_between_two_timeouts_the_smaller_gap_wins():
     )
 
 
+def test_runs_without_a_solution_are_told_apart_in_the_mean_gap():
+    baseline = [unfinished(None)] * 4 + [unfinished(110.0)] * 16
+    summary = compared(baseline, [unfinished(125.0)] * 20, time_limit=3).summary()
+    assert "from 27.3% to 20%" in summary and "4 of the baseline's, and 0 of" in summary
+    assert "In the 16 other pairs, it went from 9.09% to 20%" in summary
+
+
+def test_a_search_in_which_no_run_found_a_solution_says_so():
+    target = MadeUp(lambda *_: unfinished(None))
+    summary = configure(target, range(30), budget=200, time_limit=3).summary()
+    assert "No run found a solution. Give a larger --time-limit." in summary
+
+
+def test_a_tie_is_not_called_too_few_instances():
+    summary = compared([2.0] * 17, [1.9, 2.1] * 8 + [1.9], time_limit=100).summary()
+    assert "no gain that more runs would be likely to prove" in summary
+
+
 def test_the_reason_and_the_advice_fit():
     few = compared([2.0] * 12, [1.0] * 9 + [2.5] * 3, time_limit=100)
     assert few.reason == "unproven" and "would settle it" in few.summary()
     assert "on fresh ones" in few.summary() and "budget" not in few.summary()
     short = compared([2.0] * 40, [1.0] * 40, budget=20, time_limit=100)
     assert short.reason == "unproven" and "larger budget" in short.summary()
+    mixed = compared([2.0] * 21, [1.0, 2.5, 1.5, 2.1] * 5 + [1.0], budget=20, time_limit=100)
+    assert mixed.instances < 11 and "too few instances. Give a larger budget" in mixed.summary()
     tied = compared([9.0] * 40, [9.0] * 40, budget=20, time_limit=1)
     assert "larger --time-limit" in tied.summary() and "budget" not in tied.summary()
     assert compared([1.0] * 20, [2.0] * 20).reason == "worse"

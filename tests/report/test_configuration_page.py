@@ -211,6 +211,8 @@ def test_unfinished_solves_show_their_gaps_over_time_and_their_counts(tmp_path):
         record.measurements[place] = replace(made, run=Run(Status.TIMED_OUT, found, **facts))
     page = page_of(record, tmp_path)
     assert "smaller gap" in page.headline and "nodes1030040" in page.text.replace(" ", "")
+    assert "Solved over time" not in page.paths and "Mean, baseline" not in page.text
+    assert "as fast" not in page.text
     gaps, values = page.paths["The gap over time"], page.paths["Incumbent and bound"]
     assert (
         gaps["chosen"][0, 1] == gaps["usual"][0, 1] < gaps["usual"][-1, 1] < gaps["chosen"][-1, 1]

@@ -81,6 +81,12 @@ class Findings:
     def pairs(self) -> list[Pair]:
         return counted_pairs(self.record, self.number) if self.look else []
 
+    @property
+    def all_at_limit(self) -> bool:
+        """Whether the cost is a time, and the same for every run of the pairs."""
+        late = all(pair.choice.at_limit and pair.baseline.at_limit for pair in self.pairs)
+        return self.record.setup.cost.cappable and late
+
     @cached_property
     def evidence(self) -> Evidence | None:
         if not (self.look and self.pairs):

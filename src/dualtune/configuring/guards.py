@@ -268,8 +268,7 @@ def _reaches(limit: float, side: Side, other: Side) -> bool:
 
 
 def _lacks_solution(side: Side, other: Side) -> bool:
-    unsolved = side.run.solver and side.run.status is Status.TIMED_OUT and not side.stopped
-    return unsolved and side.run.value is None and other.run.value is not None
+    return side.run.lacks_solution and not side.stopped and other.run.value is not None
 
 
 def _failed(side: Side) -> bool:

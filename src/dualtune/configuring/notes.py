@@ -83,11 +83,12 @@ def assumptions(findings: Findings) -> list[str]:
             f"This assumes that new {noun}s come independently from the same source as "
             f"yours{chosen}."
         )
-    if findings.paired and (sizes := scope(findings)):
+    if sizes := scope(findings) if findings.paired else "":
         lines.append(sizes)
     if setup.cost.cappable or setup.cost.needs_limit:
         limit = f", with a limit of {number(look.limit)} s for each run" if look.limit else ""
-        lines.append(f"The figures hold for this machine and its load{limit}.")
+        said = sizes and setup.cost.needs_limit
+        lines.append(f"The figures hold for this machine and its load{'' if said else limit}.")
     if len(record.looks) > 1:
         lines.append(
             f"This is look {findings.number} of {len(record.looks)}. δ covers it alone: the chance "
@@ -133,7 +134,7 @@ def _trouble_in_pairs(findings: Findings, details: bool) -> list[str]:
             name = printable(record.setup.instances[failed[0].instance].name)
             cause = _cause(failed[0], details)
             lines.append(f"{who} failed in {len(failed):,} {of}. First on {name}: {cause}")
-        late = sum(side.run.status is Status.TIMED_OUT and not side.stopped for side in runs)
+        late = sum(side.at_limit for side in runs)
         if late and not (record.setup.cost.needs_limit and runs[0].run.solver):
             lines.append(f"{who} reached the time limit in {late:,} {of}.")
     return lines

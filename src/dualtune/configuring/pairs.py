@@ -22,6 +22,10 @@ class Side(NamedTuple):
     def run(self) -> Run:
         return self.made.run
 
+    @property
+    def at_limit(self) -> bool:
+        return self.run.status is Status.TIMED_OUT and not self.stopped
+
 
 class Pair(NamedTuple):
     """Both sides are the same run where there is no other baseline than the choice."""

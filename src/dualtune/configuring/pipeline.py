@@ -16,7 +16,6 @@ from dualtune.configuring.searching import SearchStage
 from dualtune.configuring.split import MOST_PAIRS, USUAL_PAIRS, confirming_draws, round_size
 from dualtune.errors import UnsettledError
 from dualtune.targets.protocol import Illustrator, Target
-from dualtune.workers.outcome import Status
 from dualtune.workers.pool import Progress
 
 _CRAMPED = 0.2  # if our own limit stopped this share of the baseline's runs, it was too short
@@ -99,10 +98,7 @@ def _go_on(record: Record, budget: Budget, jobs: int) -> None:
 
 
 def _cramped(findings: Findings) -> bool:
-    stopped = sum(
-        theirs.run.status is Status.TIMED_OUT and not theirs.stopped
-        for _, _, theirs in findings.pairs
-    )
+    stopped = sum(pair.baseline.at_limit for pair in findings.pairs)
     own = findings.look and findings.look.limit != findings.record.setup.time_limit
     return bool(own) and stopped >= _CRAMPED * len(findings.pairs)
 

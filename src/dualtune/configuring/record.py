@@ -6,6 +6,7 @@ The field names are the keys of the stored format. Changing one needs a migratio
 import hashlib
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from dualtune.space.parameters import Configuration
 from dualtune.targets.cost import Cost
 from dualtune.targets.protocol import WHICH, Entrant, SettingsFile, Traits
 from dualtune.targets.run import Run
+from dualtune.workers.outcome import Status
 
 SEARCH = 0  # in place of a look's number
 
@@ -154,6 +156,11 @@ class Record:
 
     def cost_of(self, measurement: Measurement) -> float | None:
         return self.setup.cost.of(measurement.run, measurement.limit or math.inf)
+
+    def by_gaps(self, runs: Sequence[Measurement]) -> bool:
+        """Whether most are solves that reached the limit, so that their times say nothing."""
+        late = sum(made.run.solver and made.run.status is Status.TIMED_OUT for made in runs)
+        return self.setup.cost.cappable and 2 * late > len(runs)
 
     def solver_of(self, key: str) -> str:
         """Its title, if there are several solvers."""

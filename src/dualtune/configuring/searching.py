@@ -336,5 +336,6 @@ class SearchStage:
         stage = f"Searching, {counted(self._told, 'run')}"
         if gain is None or self._leader[0] == self._baseline:
             return stage
-        size = f"{number(gain, 2)} times as fast" if timed else f"{number(gain, 2)} better"
+        how = "good" if self._record.by_gaps(self._runs[self._leader[0]]) else "fast"
+        size = f"{number(gain, 2)} times as {how}" if timed else f"{number(gain, 2)} better"
         return f"{stage}; best so far about {size}"

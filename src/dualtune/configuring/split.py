@@ -14,7 +14,7 @@ from dualtune.inputs import grouped
 from dualtune.targets.protocol import Instance
 
 USUAL_PAIRS, MOST_PAIRS = 30, 200
-_FEWEST_HELD_OUT = 11  # the pairs that a proof takes at the default δ
+FEWEST_PAIRS = 11  # the pairs that a proof takes at the default δ
 _FEWEST_TO_DIVIDE = 15
 
 
@@ -49,13 +49,13 @@ def split(
 
     count = len(prints)
     if not search:
-        return Split(shuffled([*instances, *test]), count, count < _FEWEST_HELD_OUT, salt)
+        return Split(shuffled([*instances, *test]), count, count < FEWEST_PAIRS, salt)
     if test:
-        few = len(test) < _FEWEST_HELD_OUT
+        few = len(test) < FEWEST_PAIRS
         return Split(shuffled(instances) + shuffled(test), len(test), few, salt)
     held_out = min(MOST_PAIRS, max(count // 2, min(USUAL_PAIRS, 2 * count // 3)))
     few = count < _FEWEST_TO_DIVIDE
-    return Split(shuffled(instances), 0 if few else max(held_out, _FEWEST_HELD_OUT), few, salt)
+    return Split(shuffled(instances), 0 if few else max(held_out, FEWEST_PAIRS), few, salt)
 
 
 def search_instances(setup: Setup) -> int:

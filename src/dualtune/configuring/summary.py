@@ -4,7 +4,9 @@ from statistics import fmean
 
 from dualtune.configuring.evidence import Evidence
 from dualtune.configuring.findings import Against, Findings, gaps, means
+from dualtune.configuring.pairs import Pair
 from dualtune.configuring.record import SEARCH
+from dualtune.configuring.split import FEWEST_PAIRS
 from dualtune.configuring.wording import amount, contradiction, figure, percent, spelled
 from dualtune.targets.cost import Objective
 from dualtune.targets.protocol import WHICH
@@ -14,6 +16,7 @@ from dualtune.workers.outcome import Status
 _CHANGES_SHOWN = 20
 _SHORT_SEARCH = 20  # runs
 _SOME_TIES, _WIDER = 4, 1.1
+_MOST_NEEDED = 1000  # pairs. A gain that takes more to prove is as good as none.
 
 
 def answer(findings: Findings) -> list[str]:
@@ -120,12 +123,7 @@ def _mean_unproven(evidence: Evidence) -> list[str]:
 def _on_the_sample(findings: Findings, against: Against) -> list[str]:
     cost, pairs = findings.record.setup.cost, findings.pairs
     line = f"On {_sample(findings)}, the settings won {against.wins:,} and lost {against.losses:,}."
-    unfinished = [
-        side.run.status is Status.TIMED_OUT and not side.stopped
-        for pair in pairs
-        for side in (pair.choice, pair.baseline)
-    ]
-    if (both := means(pairs)) and not (cost.cappable and all(unfinished)):
+    if (both := means(pairs)) and not findings.all_at_limit:
         measured = sum(pair.costs is not None for pair in pairs)
         where = f"On the {measured:,} where both gave one, the" if measured < len(pairs) else "The"
         line += (
@@ -141,11 +139,29 @@ def _on_the_sample(findings: Findings, against: Against) -> list[str]:
     if isinstance(cost, Objective) and (excesses := [p.excess for p in pairs if p.costs]):
         excess = fmean(each or 0 for each in excesses)
         line += f" On average, it is {percent(abs(excess))} {'worse' if excess > 0 else 'better'}."
-    if (gap := gaps(pairs)) and any(unfinished):
+    if (gap := gaps(pairs)) and any(p.choice.at_limit or p.baseline.at_limit for p in pairs):
         line += f" The mean gap at the end went from {percent(gap[0])} to {percent(gap[1])}."
+        line += _without_solution([pair for pair in pairs if pair.gaps])
         if isinstance(cost, Objective) and gap[1] > _WIDER * gap[0]:
             line += " So these settings are no help in proving a solution optimal."
     return [line]
+
+
+def _without_solution(pairs: list[Pair]) -> str:
+    """A few such runs can decide the mean gap."""
+    before = sum(pair.baseline.run.lacks_solution for pair in pairs)
+    after = sum(pair.choice.run.lacks_solution for pair in pairs)
+    if not before + after:
+        return ""
+    line = (
+        f" That counts 100% for a run without a solution: {before:,} of the baseline's, and "
+        f"{after:,} of the settings'."
+    )
+    rest = [p for p in pairs if not (p.baseline.run.lacks_solution or p.choice.run.lacks_solution)]
+    if gap := gaps(rest):
+        others = counted(len(rest), "other pair")
+        line += f" In the {others}, it went from {percent(gap[0])} to {percent(gap[1])}."
+    return line
 
 
 def _why_not(findings: Findings, evidence: Evidence) -> str:
@@ -167,8 +183,13 @@ def _why_not(findings: Findings, evidence: Evidence) -> str:
     if not look.finished:
         return f"{again}."
     needed, unused = evidence.pairs_needed(), len(pairs) < len(look.draws)
-    if needed is None and (len(pairs) >= _SHORT_SEARCH or evidence.hopeless or not unused):
-        return "The sample shows no gain that more runs would be likely to prove."
+    needed = needed if needed and needed <= _MOST_NEEDED else None
+    if unused and len(pairs) < FEWEST_PAIRS:  # so few allow no estimate
+        needed = None
+    if needed is None and (len(pairs) >= FEWEST_PAIRS or evidence.hopeless or not unused):
+        apart = record.setup.separate_test and record.setup.given is None
+        hint = f" If those of --test are unlike the other {noun}, give the search some like them."
+        return "The sample shows no gain that more runs would be likely to prove." + hint * apart
     if findings.harm and len(pairs) >= _SHORT_SEARCH:
         return f"A proof would not make them safe, since {findings.harm.sentence}."
     advice = "Run `dualtune compare` on fresh ones"
@@ -187,6 +208,11 @@ def _nothing_better(findings: Findings) -> list[str]:
     timed_out = all(made.run.status is Status.TIMED_OUT and not made.run.solver for made in runs)
     if timed_out and record.setup.time_limit:
         lines.append("Every run reached the time limit. Give a larger --time-limit.")
+    elif runs and all(made.run.lacks_solution for made in runs):
+        full = any(made.limit == record.setup.time_limit for made in runs)
+        lines.append(
+            f"No run found a solution. Give a larger {'--time-limit' if full else 'budget'}."
+        )
     elif len(runs) < _SHORT_SEARCH:
         lines.append("So short a search says little. Give a larger budget.")
     return lines
@@ -240,6 +266,6 @@ def _wrong_answer(findings: Findings) -> str:
 def _sample(findings: Findings) -> str:
     setup, size = findings.record.setup, len(findings.pairs)
     if setup.over_seeds:
-        return counted(size, "fresh seed")
+        return f"{counted(size, 'pair')} of runs with fresh seeds"
     unseen = " that the search never ran" if setup.given is None else ""
     return counted(size, setup.traits.instance) + unseen

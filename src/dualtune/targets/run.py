@@ -53,6 +53,10 @@ class Run:
         return gap_between(self.value, self.bound)
 
     @property
+    def lacks_solution(self) -> bool:
+        return self.solver and self.status is Status.TIMED_OUT and self.value is None
+
+    @property
     def account(self) -> str:
         """All that is known of a failure, for the terminal."""
         return f"{self.cause}. {self.detail}" if self.detail else self.cause

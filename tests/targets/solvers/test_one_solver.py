@@ -167,6 +167,13 @@ def test_no_emphasis_undoes_what_the_baseline_sets_or_the_user_fixes():
     assert asked["heuristics/rins/freq"] > 0
 
 
+def test_the_users_own_setting_stands_apart_from_an_emphasis():
+    target = plain("scip", baseline={"presolving/maxrestarts": 2})
+    text = target.settings_text(target.baseline | {"presolving/emphasis": "off"})
+    own, meant = text.split("stands for:")
+    assert "presolving/maxrestarts = 2" in own and "presolving/maxrounds = 0" in meant
+
+
 def test_cplex_refuses_several_objectives_for_that_reason():
     with pytest.raises(InputError, match=r"two-objectives\.lp: it has several objectives"):
         plain("cplex").sample([FAULTS / "two-objectives.lp"], [])

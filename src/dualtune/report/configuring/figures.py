@@ -16,7 +16,8 @@ def confirmation(findings: Findings) -> list[Chart]:
     if not findings.pairs:
         return []
     charts = [_before_and_after(findings)] if findings.paired else []
-    if not isinstance(findings.record.setup.cost, Objective):  # models differ in scale and sense
+    # Objectives differ in scale and sense from model to model.
+    if not (isinstance(findings.record.setup.cost, Objective) or findings.all_at_limit):
         charts.append(_distribution(findings))
     return [chart for chart in charts if chart.legend]
 
@@ -123,7 +124,9 @@ def _gains(record: Record, runs: list[Measurement], clock: Axis) -> Chart:
         for at, gain in gains
         if baseline and gain is not None and not isinstance(cost, Objective)
     ]
-    label = "times as fast as the baseline" if cost.cappable else f"gain in {_quantity(cost)}"
+    usual = [run for run in record.measurements if run.configuration == baseline]
+    how = "good" if record.by_gaps(usual) else "fast"
+    label = f"times as {how} as the baseline" if cost.cappable else f"gain in {_quantity(cost)}"
     chart = Chart(
         "The best so far",
         "The search's own estimate for its favourite at each moment. Such estimates run high, "

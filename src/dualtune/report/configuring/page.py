@@ -34,6 +34,7 @@ def write_findings(findings: Findings, path: Path, command: str = "") -> None:
         "configuring/page.html",
         record=record,
         cost=record.setup.cost,
+        timed=record.setup.cost.cappable and not findings.all_at_limit,
         noun=figures.draw_noun(record),
         proven=findings.verdict != "keep" and bool(findings.pairs),
         headline=re.split(r"([.:] )", answer[0], maxsplit=1),

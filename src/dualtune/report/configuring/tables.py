@@ -36,7 +36,8 @@ def tiles(findings: Findings) -> list[tuple[str, str, str]]:
     runs = ("Runs", f"{len(record.measurements):,}", f"in {number(record.seconds, 3)} seconds")
     if evidence is None:
         return [("Proven", "Nothing", "the pick is unconfirmed"), runs]
-    shown, mean, gap = [], means(findings.pairs), gaps(findings.pairs)
+    shown, gap = [], gaps(findings.pairs)
+    mean = None if findings.all_at_limit else means(findings.pairs)
     if mean and against:
         shown.append(("Mean, baseline", figure(mean[0], cost), cost.unit))
     if mean and findings.choice != record.baseline:
@@ -46,7 +47,7 @@ def tiles(findings: Findings) -> list[tuple[str, str, str]]:
         and findings.paired
         and any(p.gaps and p.baseline.run.status is Status.TIMED_OUT for p in findings.pairs)
     ):
-        shown.append(("Mean gap", percent(gap[1]), f"against {percent(gap[0])}"))
+        shown.append(("Mean gap, new settings", percent(gap[1]), f"baseline {percent(gap[0])}"))
     if against is None:
         if bounds := evidence.mean_bounds():
             ends = f"{rounded_down(bounds[0], 3)} to {rounded_up(bounds[1], 3)}"

@@ -285,7 +285,8 @@ class ScipTarget(SolverTarget):
         sections = []
         for name in reversed(_EMPHASES):
             if name in changes:
-                meant = [each for each in _emphasis(name, changes[name]) if each not in changes]
+                apart = {*changes, *self.kept}
+                meant = [each for each in _emphasis(name, changes[name]) if each not in apart]
                 lines = _text({each: left.pop(each) for each in meant if each in left})
                 sections.append(f"# {name.replace('/', ' ')} {changes[name]} stands for:\n{lines}")
         return "\n".join(filter(None, [_text(left), *reversed(sections)]))
