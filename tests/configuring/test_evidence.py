@@ -150,6 +150,12 @@ def test_a_search_in_which_no_run_found_a_solution_says_so():
     assert "No run found a solution. Give a larger --time-limit." in summary
 
 
+def test_settings_that_halve_the_total_are_not_simply_called_worse():
+    summary = compared([90.0] + [1.0] * 29, [2.0] * 30, time_limit=100).summary()
+    assert "worse as a rule." in summary and "saved time in total, and most on n0." in summary
+    assert "are worse.\n" in compared([1.0] * 30, [2.0] * 30).summary()
+
+
 def test_a_tie_is_not_called_too_few_instances():
     summary = compared([2.0] * 17, [1.9, 2.1] * 8 + [1.9], time_limit=100).summary()
     assert "no gain that more runs would be likely to prove" in summary

@@ -16,6 +16,7 @@ from dualtune.workers.outcome import Status
 _CHANGES_SHOWN = 20
 _SHORT_SEARCH = 20  # runs
 _SOME_TIES, _WIDER = 4, 1.1
+_LARGE_TOTAL, _SLIGHT = 1.5, 1.05  # speed-ups, in total and on the typical instance
 _MOST_NEEDED = 1000  # pairs. A gain that takes more to prove is as good as none.
 
 
@@ -41,12 +42,15 @@ def answer(findings: Findings) -> list[str]:
     if findings.reason == "worse":
         seen = findings.harm and findings.harm.plain
         opening = f": {findings.harm.sentence}" if findings.harm and seen else ""
-        return [f"Keep the baseline{opening}. {sure}, these settings are worse.", *sample]
+        few = _helps_a_few(findings, against)
+        worse = f"{sure}, these settings are worse{' as a rule' * bool(few)}."
+        return [f"Keep the baseline{opening}. {worse}", *sample, *few]
     if findings.reason == "unproven":
         state = (
             "A gain is proven, but not that it is safe" if evidence.better else "No gain is proven"
         )
-        return [f"Keep the baseline. {state}.", *sample, _why_not(findings, evidence)]
+        why = _why_not(findings, evidence)
+        return [f"Keep the baseline. {state}.", *sample, why, *_helps_a_few(findings, against)]
     count, (first, *others) = len(findings.changes), _claims(findings, evidence, against)
     several = f"these {count} settings are" if count else "these settings are"  # or only drop some
     subject, today = (
@@ -162,6 +166,18 @@ def _without_solution(pairs: list[Pair]) -> str:
         others = counted(len(rest), "other pair")
         line += f" In the {others}, it went from {percent(gap[0])} to {percent(gap[1])}."
     return line
+
+
+def _helps_a_few(findings: Findings, against: Against) -> list[str]:
+    setup, total = findings.record.setup, against.total_speedup or 0
+    if not setup.cost.cappable or total < _LARGE_TOTAL or (against.speedup or 0) > _SLIGHT:
+        return []
+    measured = [(pair.costs[0] - pair.costs[1], pair.name) for pair in findings.pairs if pair.costs]
+    noun = setup.traits.instance
+    return [
+        f"They saved time in total, and most on {printable(max(measured)[1])}. If such {noun}s "
+        "matter to you, configure them apart from the others."
+    ]
 
 
 def _why_not(findings: Findings, evidence: Evidence) -> str:
