@@ -49,6 +49,17 @@ def test_objectives_that_fall_to_0_do_not_hide_a_worse_mean():
     assert (result.against.wins, result.reason) == (32, "harm")
 
 
+@pytest.mark.parametrize(
+    ("hard", "factor", "reason"), [(20, 0.9, "unproven"), (20, 0.6, "better"), (2, 0.99, "better")]
+)
+def test_small_savings_on_easy_instances_do_not_outweigh_one_hard_one(hard, factor, reason):
+    target = made_up(lambda k: 1 if k else hard, lambda k: factor if k else hard)
+    result = compare(target, range(30), QUICK, time_limit=100)
+    assert (result.against.wins, result.reason) == (29, reason)
+    advice = "only 2.9 s, which one more instance like n0 (20 s) could undo. Run"
+    assert (advice in result.summary()) == (reason == "unproven")
+
+
 def test_our_own_limit_does_not_hide_a_hang(tmp_path):
     target = made_up(lambda k: 5 if k % 10 else 30, lambda k: 1 if k % 10 else 1e6)
     result = compare(target, range(40), QUICK, budget=450, out=tmp_path)

@@ -109,8 +109,11 @@ class Findings:
 
     @cached_property
     def doubt(self) -> Doubt | None:
-        """What only longer runs can settle."""
-        return (self._guards.doubt() or self._unchecked()) if self._guards else None
+        """What only further runs can settle."""
+        if not (guards := self._guards):
+            return None
+        general = self.evidence and self.evidence.better and not self.record.setup.over_seeds
+        return guards.doubt() or self._unchecked() or (guards.slight() if general else None)
 
     @property
     def suspects(self) -> list[Measurement]:

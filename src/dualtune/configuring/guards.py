@@ -17,6 +17,7 @@ from dualtune.workers.outcome import Status
 _HANG = 10  # times the baseline's time, with the shift
 _PLAIN_TIMEOUTS = 6  # on one side alone; equal sides give that once in 64 times
 _CHANCE_LOSSES = 2  # of workers
+_HARD, _VARIABILITY = 3, 0.5  # times the mean, and the share by which any change may slow one run
 _WIDER_GAPS, _CHANCE_GAPS = 2, 0.05  # a ratio of the gaps' totals, and a difference
 
 
@@ -28,7 +29,7 @@ class Harm(NamedTuple):
 
 class Doubt(NamedTuple):
     sentence: str
-    needs: Literal["a longer limit", "more runs"]  # to be settled
+    needs: Literal["a longer limit", "more runs", "more instances"]  # to be settled
 
 
 class Guards:
@@ -91,6 +92,22 @@ class Guards:
                     "more runs",
                 )
         return None
+
+    def slight(self) -> Doubt | None:
+        """Where a few instances decide the total, wins on the others say little of it."""
+        times = [(*pair.costs, pair) for pair in self._confirming if pair.costs]
+        solved = [each for each in times if each[2].baseline.run.status is Status.DONE]
+        if not (solved and self._cost.cappable):
+            return None
+        longest, _, hardest = max(solved, key=lambda each: each[0])
+        saved = sum(before - after for before, after, _ in times)
+        if longest <= _HARD * fmean(each[0] for each in times) or saved >= _VARIABILITY * longest:
+            return None
+        return Doubt(
+            f"Their total gain is only {number(saved, 3)} s, which one more {self._noun} like "
+            f"{printable(hardest.name)} ({number(longest, 3)} s) could undo",
+            "more instances",
+        )
 
     def suspects(self) -> list[Measurement]:
         """Runs of an earlier look that may be hangs, which this look's limit can settle."""

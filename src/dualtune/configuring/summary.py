@@ -186,6 +186,8 @@ def _why_not(findings: Findings, evidence: Evidence) -> str:
     again = "The run ended early" + "; the same command resumes it" * bool(record.output.path)
     if findings.doubt:
         advice = "Give a larger budget" if look.finished else again
+        if findings.doubt.needs == "more instances" and len(pairs) == len(look.draws):
+            advice = "Run `dualtune compare` on more hard ones"
         return f"{findings.doubt.sentence}. {advice}."
     tied = sum(not pair.lead and pair.choice.run.status is Status.TIMED_OUT for pair in pairs)
     if tied == len(pairs) or tied >= max(len(pairs) / 2, _SOME_TIES):
