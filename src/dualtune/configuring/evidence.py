@@ -17,7 +17,7 @@ _TRIVIAL_GAP = 0.001
 _GAP_RATIO = 4  # of two gaps, which counts as a halving of time. Gaps vary far more than times.
 LEAST_SHIFT = 1e-9
 _HOPELESS = 0.1  # of a bettor's wealth who expects 70% wins
-_MOST_ESTIMATED = 100_000
+_MOST_ESTIMATED = 1000  # pairs. A gain that takes more to prove is as good as none.
 
 
 @dataclass(frozen=True)

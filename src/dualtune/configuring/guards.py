@@ -95,13 +95,15 @@ class Guards:
 
     def slight(self) -> Doubt | None:
         """Where a few instances decide the total, wins on the others say little of it."""
-        times = [(*pair.costs, pair) for pair in self._confirming if pair.costs]
-        solved = [each for each in times if each[2].baseline.run.status is Status.DONE]
+        solved = [p for p in self._confirming if p.costs and p.baseline.run.status is Status.DONE]
         if not (solved and self._cost.cappable):
             return None
-        longest, _, hardest = max(solved, key=lambda each: each[0])
-        saved = sum(before - after for before, after, _ in times)
-        if longest <= _HARD * fmean(each[0] for each in times) or saved >= _VARIABILITY * longest:
+        hardest = max(solved, key=lambda pair: pair.baseline.cost or 0)
+        longest = hardest.baseline.cost or 0
+        times = [pair.costs for pair in self._confirming if pair.costs]
+        mean = fmean(before for before, _ in times)
+        saved = sum(before - after for before, after in times)
+        if longest <= _HARD * mean or saved >= _VARIABILITY * longest:
             return None
         return Doubt(
             f"Their total gain is only {number(saved, 3)} s, which one more {self._noun} like "

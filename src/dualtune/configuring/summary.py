@@ -17,7 +17,6 @@ _CHANGES_SHOWN = 20
 _SHORT_SEARCH = 20  # runs
 _SOME_TIES, _WIDER = 4, 1.1
 _LARGE_TOTAL, _SLIGHT = 1.5, 1.05  # speed-ups, in total and on the typical instance
-_MOST_NEEDED = 1000  # pairs. A gain that takes more to prove is as good as none.
 
 
 def answer(findings: Findings) -> list[str]:
@@ -200,11 +199,10 @@ def _why_not(findings: Findings, evidence: Evidence) -> str:
         )
     if not look.finished:
         return f"{again}."
-    needed, unused = evidence.pairs_needed(), len(pairs) < len(look.draws)
-    needed = needed if needed and needed <= _MOST_NEEDED else None
-    if unused and len(pairs) < FEWEST_PAIRS:  # so few allow no estimate
-        needed = None
-    if needed is None and (len(pairs) >= FEWEST_PAIRS or evidence.hopeless or not unused):
+    unused = len(pairs) < len(look.draws)
+    too_few = unused and len(pairs) < FEWEST_PAIRS  # to allow an estimate
+    needed = None if too_few else evidence.pairs_needed()
+    if needed is None and (evidence.hopeless or not too_few):
         apart = record.setup.separate_test and record.setup.given is None
         hint = f" If those of --test are unlike the other {noun}, give the search some like them."
         return "The sample shows no gain that more runs would be likely to prove." + hint * apart
